@@ -1,0 +1,179 @@
+"""From annotations to a training config: `convert`, `debug` and `init-config`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import load_config
+from spacy.vocab import Vocab
+from typer import Argument, Option
+
+from ..errors import InputError
+from ..files import atomic, check_distinct
+from ..formats import convert as formats
+from ..pipeline.candidates import Suggester
+from ..pipeline.factory import FACTORY
+from ..pipeline.loading import load_any
+from ..questions import config as question_configs
+from ..relations import get_relations
+from ..training import config as configs
+from ..training.corpus import TAGGING, corpus_files, read_gold, write_docs
+from ..training.split import split_docs
+from ..training.survey import shared_texts, survey_corpus
+from . import terminal
+from .terminal import Corpus, DevOutput, DevSize, Lang, Output, print_table, say
+
+PRESETS = *configs.PRESETS, *question_configs.PRESETS
+
+
+def convert(
+    input: Annotated[Path, Argument(exists=True, help="An annotation file, or a folder of them.")],
+    output: Output,
+    format: Annotated[str | None, Option(help=", ".join(formats.READERS))] = None,
+    lang: Lang = "en",
+    tagger: Annotated[str | None, Option(help="Tokenize and tag with this pipeline.")] = None,
+    dev: DevOutput = None,
+    dev_size: DevSize = 0.2,
+) -> None:
+    """Turn annotations into a .spacy file."""
+    for path in output, dev:
+        check_distinct(path, formats.annotation_files(input, format, Counter()))
+    nlp = load_any(tagger) if tagger else blank(lang)
+    notes: Counter[str] = Counter()
+    docs = list(formats.convert(input, nlp, notes, format))
+    if tagger:
+        kinds = *TAGGING, "tok2vec"
+        others = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory not in kinds]
+        docs = list(nlp.pipe(docs, disable=others))
+    terminal.print_notes(notes)
+    for path, part in write_corpus(docs, input, output, dev, dev_size).items():
+        relations = sum(len(get_relations(doc)) for doc in part)
+        say(f"Wrote {len(part):,} texts with {relations:,} relations to {path}.")
+
+
+def blank(lang: str) -> Language:
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
+
+
+def write_corpus(
+    docs: list[Doc], input: Path, output: Path, dev: Path | None, dev_size: float
+) -> dict[Path, list[Doc]]:
+    if not docs:
+        raise InputError(f"{input} holds no records to convert.")
+    if dev and dev.resolve() == output.resolve():
+        raise InputError("--dev and --output name the same file.")
+    parts = dict(zip((output, dev), split_docs(docs, dev_size), strict=True)) if dev else {output: docs}
+    with ExitStack() as stack:
+        for path, part in parts.items():
+            write_docs(part, stack.enter_context(atomic(path)))
+    return parts
+
+
+def debug(
+    data: Corpus,
+    dev: Annotated[Path | None, Option(help="A dev corpus, to check for shared texts.")] = None,
+    config: Annotated[
+        Path | None, Option(exists=True, help="Use this config's candidates, not the default.")
+    ] = None,
+) -> None:
+    """Show what is in a corpus, and what training would miss."""
+    docs = read_gold(data, Vocab())
+    survey = survey_corpus(docs, _candidates(config) if config else None)
+    total = len(survey.distances)
+    say(
+        f"{survey.docs:,} texts, {survey.words:,} words, {survey.entity_types.total():,} entities, "
+        f"{survey.candidates:,} candidate pairs, {total:,} relations."
+    )
+    say(
+        f"Texts without a relation: {survey.without_relations:,}. Annotated for some pairs only: "
+        f"{survey.partly_annotated:,}. Not annotated, so not learnt from: {survey.unannotated:,}."
+    )
+    print_table(["Type", "Entities"], survey.entity_types.most_common(), "Entity types")
+    labels = (
+        (label, count, "symmetric" * (label in survey.symmetric), "few examples" * (count < 20))
+        for label, count in survey.labels.most_common()
+    )
+    print_table(["Label", "Relations", "", ""], labels, "Labels")
+    type_pairs = ((*signature, count) for signature, count in survey.type_pairs.most_common())
+    print_table(["Head", "Label", "Tail", "Relations"], type_pairs, "Type pairs")
+    if total:
+        distances = np.percentile(survey.distances, [50, 90, 99, 100], method="higher")
+        print_table(["Median", "90%", "99%", "Most"], [distances], "Distance, in tokens between")
+    missed = sum(map(len, survey.unreachable.values()))
+    print(f"\nUnreachable: the candidates miss {missed:,} of {total:,} gold relations.")
+    for cause, relations in survey.unreachable.items():
+        say(f"  {len(relations):,}: {survey.remedies()[cause]}")
+        _examples(f"{rel.head.text} → {rel.label} → {rel.tail.text}" for rel in relations)
+    if dev:
+        shared = shared_texts(docs, read_gold(dev, Vocab()))
+        print(f"\n{len(shared):,} texts are shared by train and dev.")
+        _examples(shared)
+
+
+def _examples(lines: Iterable[str]) -> None:
+    for _, line in zip(range(3), lines, strict=False):
+        say(f"      {line[:150]}")
+
+
+def _candidates(config: Path) -> Suggester | None:
+    for block in load_config(config, interpolate=True).get("components", {}).values():
+        if block.get("factory") == FACTORY and "candidates" in block:
+            return spacy.registry.resolve({"it": block["candidates"]})["it"]
+    return None
+
+
+def init_config(
+    output: Annotated[Path, Argument(help="The .cfg file to write.")],
+    corpus: Annotated[Path | None, Option(help="Choose settings that fit this corpus.")] = None,
+    preset: Annotated[str, Option(help=", ".join(PRESETS))] = "default",
+    lang: Lang = "en",
+    tagger: Annotated[str, Option(help="The pipeline to take POS from, or none.")] = configs.AUTO,
+    vectors: Annotated[str, Option(help="A pipeline or a vector file, or none.")] = configs.AUTO,
+    entities: Annotated[
+        str, Option(help="gold, train (learn to find them too), or a pipeline with an NER.")
+    ] = "gold",
+    shared_tok2vec: Annotated[bool, Option(help="Share an encoder with the trained NER.")] = False,
+    symmetric: Annotated[list[str] | None, Option(help="A label with no direction.")] = None,
+    multi_label: Annotated[bool, Option(help="Allow several labels on one pair.")] = False,
+    start_from: Annotated[str | None, Option(help="Fine-tune a pipeline, or `bundled`.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a config for `spacy train`."""
+    if preset not in PRESETS:
+        raise InputError(f"Unknown preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+    if output.exists() and not force:
+        raise InputError(f"{output} exists. Pass --force to replace it.")
+    check_distinct(output, corpus_files(corpus) if corpus else [])
+    choices = configs.Choices(
+        preset=preset,
+        lang=lang,
+        tagger=terminal.none_or(tagger),
+        vectors=terminal.none_or(vectors),
+        entities=entities,
+        shared_tok2vec=shared_tok2vec,
+        symmetric=symmetric or [],
+        multi_label=multi_label,
+        start_from=start_from,
+    )
+    if preset in question_configs.PRESETS:
+        text = question_configs.question_config(choices)
+    else:
+        if corpus:
+            survey = survey_corpus(read_gold(corpus, Vocab()))
+            if not survey.labels:
+                raise InputError(f"{corpus} has no relations. Make it with `attncnn convert`.")
+            choices = survey.fit(choices)
+        text = configs.relation_config(choices)
+    with atomic(output) as path:
+        path.write_text(text, encoding="utf-8")
+    say(f"Wrote {output}. Train with:")
+    say(f"  python -m spacy train {output} -o training --paths.train TRAIN --paths.dev DEV")

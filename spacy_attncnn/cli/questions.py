@@ -1,0 +1,101 @@
+"""`convert-questions`, `evaluate-questions` and `ask`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from spacy.vocab import Vocab
+from typer import Argument, Option
+
+from ..errors import InputError, needs_extra
+from ..files import atomic, check_distinct
+from ..pages.report import render_question_report
+from ..pipeline.loading import load_any
+from ..questions import answer as answers
+from ..questions.data import common_labels, read_labelled, to_docs
+from ..training.corpus import corpus_files, read_docs
+from .corpus import blank, write_corpus
+from .terminal import (
+    Corpus,
+    DevOutput,
+    DevSize,
+    GpuId,
+    Lang,
+    Output,
+    percent,
+    print_notes,
+    print_table,
+    say,
+)
+
+
+def convert_questions(
+    inputs: Annotated[list[Path], Argument(exists=True, dir_okay=False, help="Labelled questions.")],
+    output: Output,
+    min_questions: Annotated[int, Option(min=1, help="Keep relations with this many.")] = 1,
+    labels_from: Annotated[Path | None, Option(help="Keep this training set's relations.")] = None,
+    lang: Lang = "en",
+    dev: DevOutput = None,
+    dev_size: DevSize = 0.2,
+) -> None:
+    """Turn SimpleQuestions, WebQuestions, CSV or JSONL into a .spacy file."""
+    for path in output, dev:
+        check_distinct(path, [*inputs, *filter(None, [labels_from])])
+    questions = [question for path in inputs for question in read_labelled(path)]
+    labels = common_labels(questions, min_questions)
+    if labels_from:
+        labels = sorted(next(read_docs(labels_from, Vocab())).cats)
+    notes: Counter[str] = Counter()
+    docs = list(to_docs(questions, labels, blank(lang), notes))
+    print_notes(notes)
+    for path, part in write_corpus(docs, inputs[0], output, dev, dev_size).items():
+        say(f"Wrote {len(part):,} questions with {len(labels):,} relations to {path}.")
+
+
+def evaluate_questions(
+    data: Corpus,
+    model: Annotated[list[str], Option(help="A question model; give several to compare them.")],
+    train: Annotated[Path | None, Option(help="Train linear SVCs on this, to compare.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write scores as JSON.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML report.")] = None,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Score question models, beside linear SVCs."""
+    with needs_extra("train", "Scoring question models"):
+        from ..questions.comparison import compare_models
+    for path in output, report:
+        check_distinct(path, corpus_files(data) + (corpus_files(train) if train else []))
+    comparison = compare_models(
+        {name: load_any(name, gpu_id) for name in model},
+        list(read_docs(data, Vocab())),
+        list(read_docs(train, Vocab())) if train else [],
+    )
+    scores = {
+        name: {key: result[key] for key in ("micro_f", "macro_f")}
+        for name, result in comparison["results"].items()
+    }
+    rows = ((name, *map(percent, score.values())) for name, score in scores.items())
+    print_table(["Model", "Micro-F1", "Macro-F1"], rows)
+    for path, text in (output, json.dumps(scores, indent=1)), (report, render_question_report(comparison)):
+        if path:
+            with atomic(path) as scratch:
+                scratch.write_text(text, encoding="utf-8")
+
+
+def ask(
+    facts: Annotated[Path, Argument(exists=True, help="The output of `extract`.")],
+    question: Annotated[str, Argument(help="A question about one named entity.")],
+    model: Annotated[str, Option(help="A question model.")],
+) -> None:
+    """Answer a question from extracted facts, with the evidence."""
+    if not question.strip():
+        raise InputError("The question is empty.")
+    nlp = load_any(model)
+    answers.categorizer_of(nlp)
+    found = answers.answer(question, nlp(question).cats, answers.read_facts(facts))
+    if not found:
+        say("No answer in these facts.")
+    for text, fact in found:
+        say(text)
+        say(f"  {fact['sentence']} ({fact['doc_id']}: {fact['label']}, {fact['score']:.2f})")

@@ -1,0 +1,1 @@
+"""Annotation formats: a reader for each, over one record type."""

@@ -1,0 +1,62 @@
+"""Tools disagree on how to count characters. Find the way that a record's offsets fit."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+from ..errors import InputError
+
+Counting = Callable[[Any], Any]
+"""Turns a tool's offset into an index into the text. An impossible offset gives -1."""
+
+
+def countings(text: str) -> list[Counting]:
+    """As Python counts; as JavaScript does, with two for an emoji; and each with one for CRLF."""
+    ways: list[Counting] = [lambda offset: offset]
+    if "\r\n" in text or max(text, default="a") > "\uffff":
+        for astral, crlf in (2, 1), (1, 0), (2, 0):
+            widths = (
+                astral if c > "\uffff" else crlf if text.startswith("\r\n", i - 1, i + 1) else 1
+                for i, c in enumerate(text)
+            )
+            index = {offset: i for i, offset in enumerate(accumulate(widths, initial=0))}
+            ways.append(lambda offset, index=index: index.get(offset, -1))  # type: ignore[misc]
+    return ways
+
+
+def by_quotes(text: str, spans: Sequence[tuple[int, int, str | None]]) -> Counting:
+    """The first way under which each (start, end, quote) holds its quote, where it has one."""
+
+    def misses(count: Counting) -> list[tuple[int, int, str]]:
+        return [
+            (start, end, quote)
+            for start, end, quote in spans
+            if quote is not None and _squeezed(text[count(start) : count(end)]) != _squeezed(quote)
+        ]
+
+    best = min(countings(text), key=lambda count: len(misses(count)))
+    for start, end, quote in misses(best):
+        found = text[best(start) : best(end)]
+        raise InputError(f"offsets {start} to {end} should hold {quote!r}, but hold {found!r}")
+    return best
+
+
+def by_word_edges(text: str, spans: Sequence[tuple[int, int]]) -> Counting:
+    """With no quotes to go by: JavaScript's way, unless another cuts fewer words."""
+
+    def misfit(start: int, end: int) -> int:
+        if not 0 <= start < end <= len(text):
+            return 1000
+        cuts = sum(0 < i < len(text) and _is_spaced_word(text[i - 1 : i + 1]) for i in (start, end))
+        return 2 * cuts + text[start].isspace() + text[end - 1].isspace()
+
+    python, *others = countings(text)
+    return min([*others[:1], python, *others[1:]], key=lambda c: sum(misfit(c(a), c(b)) for a, b in spans))
+
+
+def _is_spaced_word(characters: str) -> bool:
+    return characters.isalnum() and max(characters) < "\u0e00"  # from Thai on, spaces may be absent
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.replace("\\n", "").split())  # Label Studio quotes a line break as \n

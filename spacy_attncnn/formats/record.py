@@ -1,0 +1,159 @@
+"""The one record type that every reader gives, and its way into a Doc."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, TypeVar
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import filter_spans
+
+from ..errors import InputError
+from ..relations import E2_FIRST_KEY, ID_KEY, SPANS_KEY, UNTYPED, Offsets, Relation, set_relations
+
+NO_RELATION = "no_relation"
+
+T = TypeVar("T")
+Notes = Counter[str]
+"""What a conversion left out or changed, and how often."""
+
+
+class Entity(NamedTuple):
+    start: int
+    end: int
+    type: str
+
+
+class Link(NamedTuple):
+    head: Entity
+    label: str
+    tail: Entity
+
+
+@dataclass
+class Record:
+    """An annotated text. Offsets count characters, and ends are exclusive."""
+
+    text: str
+    id: Any = None
+    complete: bool = True
+    """Whether a pair without a link has no relation. If not, it is unknown."""
+    tokens: list[Offsets] | None = None
+    sentence_starts: list[int] | None = None
+    entities: list[Entity] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    unknown: list[tuple[Entity, Entity]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise InputError(f"the text must be a string, got {self.text!r}")
+        self.text.encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
+
+    @classmethod
+    def from_tokens(cls, sentences: Sequence[Sequence[str]], **fields: Any) -> "Record":
+        if not all(isinstance(words, list) for words in sentences):
+            raise InputError("the tokens must be a list of strings")
+        words = [word for sentence in sentences for word in sentence]
+        if "" in words:
+            raise InputError(f"token {words.index('')} is empty")
+        starts = [0, *accumulate(len(word) + 1 for word in words)]
+        firsts = accumulate(map(len, sentences[:-1]), initial=0)
+        return cls(
+            " ".join(words),
+            tokens=[(start, after - 1) for start, after in pairwise(starts)],
+            sentence_starts=[starts[first] for first in firsts],
+            **fields,
+        )
+
+    def add_entity(self, start: int, end: int, type: str | None = None) -> Entity:
+        """Space at either end is trimmed."""
+        _check_range(start, end, len(self.text), "characters")
+        text = self.text[start:end]
+        if not text.strip():
+            raise InputError(f"the entity at characters {start} to {end} is only space")
+        start += len(text) - len(text.lstrip())
+        entity = Entity(start, start + len(text.strip()), _name(type or UNTYPED, "entity type"))
+        self.entities.append(entity)
+        return entity
+
+    def add_tokens(self, start: int, end: int, type: str | None = None) -> Entity:
+        tokens = self.tokens or []
+        _check_range(start, end, len(tokens), "tokens")
+        return self.add_entity(tokens[start][0], tokens[end - 1][1], type)
+
+    def link(self, head: Entity, label: str, tail: Entity) -> None:
+        if head[:2] == tail[:2]:
+            raise InputError(f"the relation {label!r} joins {self.text[head[0] : head[1]]!r} to itself")
+        self.links.append(Link(head, _name(label, "relation label"), tail))
+
+    def to_doc(self, nlp: Language, notes: Notes) -> Doc:
+        doc = self._tokenize(nlp, notes)
+        spans: dict[Entity, Span] = {}
+        for entity in sorted(set(self.entities)):
+            spans[entity] = doc.char_span(*entity, alignment_mode="expand")
+        # Where entities overlap, those in a relation have the first claim on doc.ents.
+        linked = {entity for head, _, tail in self.links for entity in (head, tail)}
+        ents = filter_spans(span for entity, span in spans.items() if entity in linked)
+        taken = {i for span in ents for i in range(span.start, span.end)}
+        ents += filter_spans(s for s in spans.values() if taken.isdisjoint(range(s.start, s.end)))
+        doc.set_ents(ents)
+        if hidden := len(spans) - len(ents):
+            doc.spans[SPANS_KEY] = list(spans.values())
+            notes[f"entities overlap another, so are only in doc.spans[{SPANS_KEY!r}]"] += hidden
+        relations = [Relation(spans[head], label, spans[tail]) for head, label, tail in self.links]
+        unknown = [(spans[one], spans[other]) for one, other in self.unknown]
+        set_relations(doc, relations, pairs=None if self.complete else (), unknown=unknown)
+        if self.id is not None:
+            doc.user_data[ID_KEY] = str(self.id)
+        if not self.complete and self.entities[:1] > self.entities[1:2] > []:
+            doc.user_data[E2_FIRST_KEY] = True
+        return doc
+
+    def _tokenize(self, nlp: Language, notes: Notes) -> Doc:
+        """Tokens are cut where an entity starts or ends inside one."""
+        text, tokens = self.text, self.tokens
+        if len(text) > nlp.max_length:
+            raise InputError(f"the text has {len(text):,} characters; the limit is {nlp.max_length:,}")
+        if tokens is None:
+            doc = nlp.make_doc(text)
+            if doc.text != text:
+                raise InputError("the tokenizer changes this text, so its offsets would be wrong")
+            tokens = [(token.idx, token.idx + len(token)) for token in doc]
+        starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
+        cuts = {e.start for e in self.entities} - starts | {e.end for e in self.entities} - ends
+        notes["tokens were split at the edge of an entity"] += len(cuts)
+        tokens = list(zip(sorted(starts | cuts), sorted(ends | cuts), strict=True))
+        firsts = set(self.sentence_starts or ())
+        return Doc(
+            nlp.vocab,
+            words=[text[start:end] for start, end in tokens],
+            spaces=[a[1] < b[0] for a, b in pairwise([*tokens, (len(text), 0)])],
+            sent_starts=[start in firsts for start, _ in tokens] if firsts else None,
+        )
+
+
+def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
+    """The entity that a relation refers to, by id or by position."""
+    if isinstance(entities, dict) and key in entities:
+        return entities[key]
+    if isinstance(entities, list) and type(key) is int and 0 <= key < len(entities):
+        return entities[key]
+    raise InputError(f"a relation refers to entity {key!r}, and none of the {len(entities)} is that")
+
+
+def remember(entities: dict[Any, Entity], key: Any, entity: Entity) -> None:
+    if entities.setdefault(key, entity) != entity:
+        raise InputError(f"two entities have the id {key!r}")
+
+
+def _check_range(start: Any, end: Any, length: int, unit: str) -> None:
+    if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
+        raise InputError(f"an entity runs from {start!r} to {end!r}, in a text of {length} {unit}")
+
+
+def _name(value: Any, what: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"expected a string as the {what}, got {value!r}")
+    return value.strip()

@@ -1,0 +1,1 @@
+"""Docs to arrays, Thinc wrappers and the registered architectures."""

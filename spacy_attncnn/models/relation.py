@@ -1,0 +1,138 @@
+"""The registered architecture of the relation component: the Attention-CNN under Thinc."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from spacy import registry
+from spacy.tokens import Doc
+from thinc.api import ArgsKwargs, Model, torch2xp, xp2torch
+from thinc.types import Floats2d
+
+from ..errors import InputError
+from ..nn.attention_cnn import AttentionCNN, Design
+from .batches import Candidates, Chunk, make_chunks
+from .lexicon import Lexicon
+from .shim import NetworkShim, get_shim
+from .tokens import Tokens
+
+
+class Inputs(NamedTuple):
+    tokens: Tokens
+    candidates: Candidates
+    types: np.ndarray
+    """(entities,) rows of the type embedding"""
+    dropout: float = 0.0
+    passes: int = 1
+    """how many times to score each pair in training, each with its own dropout"""
+
+
+Scored = Iterator[tuple[Chunk, torch.Tensor, torch.Tensor]]
+"""What prediction gives: chunk by chunk, logits and attention. Training gives only logits."""
+
+
+@registry.architectures("attncnn.AttentionCNN.v1")
+def build_attention_cnn(
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
+    spelling_width: int = 32,
+    pos_width: int = 16,
+    position_width: int = 16,
+    type_width: int = 16,
+    encoder_width: int = 96,
+    encoder_depth: int = 2,
+    filters: int = 128,
+    attention_width: int = 32,
+    hidden_width: int = 128,
+    margin: int = 8,
+    pair_features: bool = True,
+    lexical_features: bool = False,
+    learn_rate_scale: float = 1.0,
+) -> Model[Inputs, Any]:
+    settings = locals()
+    design = Design(**{name: settings[name] for name in Design.__dataclass_fields__})
+    if min(asdict(design).values()) < 0 or not (filters and hidden_width):
+        raise InputError(f"No size may be negative, nor filters or hidden_width 0, got {design}.")
+    return Model(
+        "attention_cnn",
+        _forward,
+        layers=[] if tok2vec is None else [tok2vec],
+        refs={"tok2vec": tok2vec},
+        shims=[NetworkShim(_make_network, learn_rate_scale)],
+        attrs={"design": asdict(design)},
+    )
+
+
+def build_network(
+    model: Model, lexicon: Lexicon, docs: Sequence[Doc], *, types: int, classes: int
+) -> AttentionCNN:
+    """Give the model new weights."""
+    context_width = 0
+    for tok2vec in model.layers:
+        tok2vec.initialize(X=list(docs))
+        context_width = tok2vec.maybe_get_dim("nO") or _context_width(tok2vec, docs)
+    design = model.attrs["design"]
+    if not (context_width or lexicon.data.shape[1] or design["spelling_width"]):
+        raise InputError("The model has no word input: set vectors, spelling_width or tok2vec.")
+    network = get_shim(model).build(
+        design=design, **lexicon.sizes, context_width=context_width, types=types, classes=classes
+    )
+    lexicon.fill(network.words)
+    return network
+
+
+def _make_network(design: dict[str, Any], **sizes: int) -> AttentionCNN:
+    return AttentionCNN(Design(**design), **sizes)
+
+
+def _context_width(tok2vec: Model, docs: Sequence[Doc]) -> int:
+    """spacy-transformers' layers leave their width unset, so ask a listener or try a Doc."""
+    if tok2vec.has_ref("listener"):
+        return tok2vec.get_ref("listener").get_dim("nO")
+    return tok2vec.predict(list(docs[:1]))[0].shape[1]
+
+
+def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callable]:
+    shim, tokens = get_shim(model), inputs.tokens
+    context, backprop_context = _encode(model, tokens.docs, is_train)
+    chunks = make_chunks(shim.network, tokens, inputs.candidates, inputs.types, split=not is_train)
+
+    def arguments(chunk: Chunk) -> ArgsKwargs:
+        rows = None if context is None else context[torch.from_numpy(chunk.source)]
+        return ArgsKwargs((chunk.words, chunk.layout, rows, inputs.dropout), {})
+
+    if not is_train:
+        return ((chunk, *shim.predict(arguments(chunk))) for chunk in chunks), lambda _: None
+
+    passes = [shim.network(*arguments(c).args)[0] for c in chunks for _ in range(inputs.passes)]
+    logits = torch.stack(passes) if passes else torch.empty(inputs.passes, 0, shim.cfg["classes"])
+
+    def backprop(d_logits: torch.Tensor) -> None:
+        if passes:
+            logits.backward(d_logits)
+        backprop_context()  # a listener waits for this, also when there are no pairs
+
+    return logits.detach(), backprop
+
+
+def _encode(
+    model: Model, docs: Sequence[Doc], is_train: bool
+) -> tuple[torch.Tensor | None, Callable[[], Any]]:
+    """An outside encoder's row for each token of the batch, from one pass over each Doc."""
+    if not model.layers:
+        return None, lambda: None
+    arrays, backprop = model.layers[0](list(docs), is_train)
+    filled = [array for array in arrays if len(array)]
+    if any(a.shape[1] != get_shim(model).cfg["context_width"] or not a.any() for a in filled):
+        raise InputError(
+            "The relation component listens to a tok2vec or transformer that has not run on this "
+            "Doc. Put that component before it in the pipeline, and do not disable it."
+        )
+    context = xp2torch(model.ops.xp.concatenate(filled), requires_grad=is_train)
+
+    def backprop_context() -> Any:
+        gradient = torch2xp(torch.zeros_like(context) if context.grad is None else context.grad)
+        return backprop(model.ops.xp.split(gradient, np.cumsum([len(d) for d in docs])[:-1].tolist()))
+
+    return context, backprop_context

@@ -1,0 +1,1 @@
+"""PyTorch modules: tensors in and out, no spaCy."""

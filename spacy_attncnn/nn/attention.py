@@ -1,0 +1,40 @@
+"""Shen and Huang's word attention, computed once per entity and not once per pair."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .inputs import Layout
+from .positions import PLACES
+
+
+class EntityAttention(nn.Module):
+    """u_t = a · tanh(W [w_t, e] + b), α = softmax(u), s = Σ α_t w_t.
+
+    With `local`, u_t also gets a learnt term for the token's distance to the entity.
+    """
+
+    def __init__(self, *, inputs: int, width: int, local: bool) -> None:
+        super().__init__()
+        self.word = nn.Linear(inputs, width, bias=False)
+        self.entity = nn.Linear(inputs, width)
+        self.score = nn.Parameter(torch.empty(width).uniform_(-0.1, 0.1))
+        self.nearness = nn.Parameter(torch.zeros(PLACES)) if local else None
+
+    def forward(
+        self, states: Tensor, cell_rows: Tensor, entities: Tensor, layout: Layout
+    ) -> tuple[Tensor, Tensor]:
+        """s as (mentions, inputs) and α as (cells,). `cell_rows` indexes `states`."""
+        hidden = self.word(states).float().index_select(0, cell_rows)
+        hidden += self.entity(entities).float().index_select(0, layout.cell_mention)
+        scores = torch.mv(hidden.tanh_(), self.score).float()
+        if self.nearness is not None:
+            scores = scores + self.nearness.index_select(0, layout.cell_place)
+        # tanh bounds u, so in float64 the softmax is safe without finding each mention's maximum.
+        powers = scores.double().exp()
+        totals = powers.new_zeros(len(entities)).index_add_(0, layout.cell_mention, powers)
+        weights = (powers / totals.index_select(0, layout.cell_mention)).float()
+        summaries = F.embedding_bag(
+            cell_rows, states, layout.cell_offsets, mode="sum", per_sample_weights=weights
+        )
+        return summaries, weights

@@ -1,0 +1,158 @@
+"""The Attention-CNN, with all work that pairs can share done once."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .attention import EntityAttention
+from .convolution import Convolution, Encoder, drop, per_token
+from .inputs import POS_TAGS, Layout, Words
+from .pooling import max_over_time
+from .positions import Positions
+from .words import WordEmbedding
+
+HYPERNYMS = 4
+import os
+X = os.environ.get("X", "")
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the config chooses. docs/config.md explains each setting."""
+
+    spelling_width: int
+    pos_width: int
+    position_width: int
+    type_width: int
+    encoder_width: int
+    encoder_depth: int
+    filters: int
+    attention_width: int
+    hidden_width: int
+    margin: int
+    pair_features: bool
+    lexical_features: bool
+
+
+class AttentionCNN(nn.Module):
+    """Scores both directions of each pair. `context_width` is that of an outside encoder, or 0."""
+
+    hypernyms: Tensor
+
+    def __init__(
+        self,
+        design: Design,
+        *,
+        keys: int,
+        rows: int,
+        vector_width: int,
+        context_width: int,
+        types: int,
+        classes: int,
+    ) -> None:
+        super().__init__()
+        self.design = design
+        self.words = WordEmbedding(
+            keys=keys, rows=rows, vector_width=vector_width, spelling_width=design.spelling_width
+        )
+        self.tags = nn.Parameter(torch.randn(POS_TAGS, design.pos_width) * 0.3)
+        self.types = nn.Parameter(torch.randn(types, design.type_width) * 0.3)
+        width = self.words.width + context_width
+        conv_inputs = width + design.pos_width
+        if design.encoder_width:
+            self.project = nn.Linear(conv_inputs, design.encoder_width)
+            self.encoder = Encoder(width=design.encoder_width, depth=design.encoder_depth)
+            width = conv_inputs = design.encoder_width
+            self.marks = nn.Parameter(torch.randn(types, width) * 0.1)
+        self.convolution = Convolution(inputs=conv_inputs, outputs=design.filters, window=1 if "w1" in X else 3)
+        self.positions = Positions(width=design.position_width, filters=design.filters)
+
+        entity_width = design.type_width
+        if design.attention_width:
+            self.attention = EntityAttention(
+                inputs=width, width=design.attention_width, local=design.pair_features
+            )
+            entity_width += width
+        if design.pair_features or design.lexical_features:
+            entity_width += width
+        if design.lexical_features:
+            self.register_buffer("hypernyms", torch.zeros(rows, HYPERNYMS, dtype=torch.int32))
+            entity_width += 2 * width + vector_width
+        self.pools = 2 if design.pair_features else 1
+        self.hidden = nn.Linear(self.pools * design.filters, design.hidden_width)
+        bound = 0.5 * max(entity_width, 1) ** -0.5
+        self.roles = nn.Parameter(
+            torch.empty(2, design.hidden_width, entity_width).uniform_(-bound, bound)
+        )
+        self.output = nn.Linear(design.hidden_width, classes)
+
+    def forward(
+        self, words: Words, layout: Layout, context: Tensor | None = None, dropout: float = 0.0
+    ) -> tuple[Tensor, Tensor]:
+        """Logits as (pairs, classes), and attention as (cells,). `context` has a row per token."""
+        design = self.design
+        states, inputs, of_token = self._read(words, layout, context, dropout)
+        shared = self.convolution(inputs, layout.neighbours[:, 1:2] if "w1" in X else layout.neighbours, of_token)
+        # tanh commutes with max, so it waits until after the pooling.
+        pooled = max_over_time(shared, self.positions(), layout, self.pools)
+        pooled = pooled.relu() if "rp" in X else pooled.tanh()
+
+        members, cells = per_token_rows(of_token, layout.member_token, layout.cell_token)
+        entities = F.embedding_bag(members, states, layout.member_offsets, mode="mean")
+        parts = [self.types.index_select(0, layout.mention_type)]
+        if design.attention_width:
+            summaries, weights = self.attention(states, cells, entities, layout)
+            parts.append(summaries)
+        else:
+            weights = 1 / layout.cell_mention.bincount()[layout.cell_mention]
+        if design.pair_features or design.lexical_features:
+            parts.append(entities)
+        if design.lexical_features:
+            parts += self._lexical(per_token(states, of_token), words, layout)
+        mentions = drop(torch.cat(parts, 1), dropout)
+
+        hidden = self.hidden(drop(pooled, dropout))
+        for weight, chosen in zip(self.roles, (layout.first, layout.second), strict=True):
+            if len(chosen) < len(mentions):
+                hidden += F.linear(mentions.index_select(0, chosen), weight)
+            else:
+                hidden += F.linear(mentions, weight).index_select(0, chosen)
+        hidden = hidden.tanh_() if "th" in X else F.gelu(hidden)
+        return self.output(drop(hidden, dropout)).float(), weights
+
+    def _read(
+        self, words: Words, layout: Layout, context: Tensor | None, dropout: float
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """What attention reads, what the convolution reads, and each token's row if not its own."""
+        of_token: Tensor | None = words.of_token
+        states, tags = self.words(words), self.tags.index_select(0, words.tags)
+        if dropout and "wd" in X:
+            states = states * (torch.rand(len(states), 1) > 0.08)
+        if context is not None:
+            states = torch.cat([per_token(states, of_token), context], 1)
+            tags, of_token = per_token(tags, of_token), None
+        states = drop(states, dropout)
+        inputs = torch.cat([states, tags], 1)
+        if not self.design.encoder_width:
+            return states, inputs, of_token
+        states = self.project(inputs).float()
+        if "mk" in X:
+            sizes = layout.member_offsets.diff(append=torch.tensor([len(layout.member_token)]))
+            states = per_token(states, of_token).index_add(0, layout.member_token, self.marks[layout.mention_type.repeat_interleave(sizes)]); of_token=None
+        states = self.encoder(states, layout.neighbours, of_token, dropout / 2)
+        return states, drop(states, dropout / 2), None
+
+    def _lexical(self, states: Tensor, words: Words, layout: Layout) -> list[Tensor]:
+        """The words before and after each entity, and the hypernyms of its last word."""
+        starts = layout.member_token[layout.member_offsets]
+        lasts = layout.member_token[layout.member_offsets.roll(-1) - 1]
+        padded = F.pad(states, (0, 0, 0, 1))
+        rows = self.hypernyms[words.rows[words.of_token[lasts]]]
+        hypernyms = self.words.static(rows.view(-1)).view(len(rows), HYPERNYMS, -1).mean(1)
+        return [padded[layout.neighbours[starts, 0]], padded[layout.neighbours[lasts, 2]], hypernyms]
+
+
+def per_token_rows(of_token: Tensor | None, *tokens: Tensor) -> list[Tensor]:
+    return [t if of_token is None else of_token.index_select(0, t) for t in tokens]

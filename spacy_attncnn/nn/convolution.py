@@ -1,0 +1,54 @@
+"""Convolutions over flat, ragged text."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Convolution(nn.Module):
+    """y_t = b + Σ_k W_k x_{neighbours[t, k]}, with zeros past the edges of a context."""
+
+    def __init__(self, *, inputs: int, outputs: int, window: int = 3) -> None:
+        super().__init__()
+        bound = (inputs * window) ** -0.5
+        self.weight = nn.Parameter(torch.empty(window, outputs, inputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, states: Tensor, neighbours: Tensor, of_token: Tensor | None = None) -> Tensor:
+        """(tokens, outputs). With `of_token`, `states` has a row per word and is multiplied once."""
+        window, outputs, inputs = self.weight.shape
+        if of_token is not None:
+            neighbours = F.pad(of_token, (0, 1), value=len(states))[neighbours]
+        shares = F.linear(F.pad(states, (0, 0, 0, 1)), self.weight.view(-1, inputs)).float()
+        rows = torch.add(torch.arange(window, device=states.device), neighbours, alpha=window)
+        return F.embedding_bag(rows, shares.view(-1, outputs), mode="sum").add_(self.bias)
+
+
+class Encoder(nn.Module):
+    """Residual gated convolutions, run once per token whatever the number of pairs."""
+
+    def __init__(self, *, width: int, depth: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            Convolution(inputs=width, outputs=2 * width) for _ in range(depth)
+        )
+
+    def forward(
+        self, states: Tensor, neighbours: Tensor, of_token: Tensor | None, dropout: float
+    ) -> Tensor:
+        """(tokens, width)"""
+        for layer in self.layers:
+            change = F.glu(layer(drop(states, dropout), neighbours, of_token))
+            states, of_token = per_token(states, of_token) + change, None
+        return per_token(states, of_token)
+
+
+def per_token(states: Tensor, of_token: Tensor | None) -> Tensor:
+    return states if of_token is None else states.index_select(0, of_token)
+
+
+def drop(values: Tensor, rate: float) -> Tensor:
+    """Dropout. A uniform draw is several times faster on CPU than `F.dropout`'s Bernoulli."""
+    if not rate:
+        return values
+    return values * torch.rand_like(values).ge_(rate).div_(1 - rate)

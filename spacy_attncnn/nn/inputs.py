@@ -1,0 +1,54 @@
+"""The flat, unpadded tensors that the networks read.
+
+Shapes use one vocabulary:
+
+- words: the distinct (spelling, POS) combinations of a batch
+- tokens: the tokens of all contexts, end to end; a context is a stretch of text read as a whole
+- mentions: the entities, once for each context that they stand in
+- cells: one for each token of each mention's context
+- pairs: two mentions of one context, in text order
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+POS_TAGS = 15
+
+
+class Words(NamedTuple):
+    rows: Tensor
+    """(words,) the row of the static vector"""
+    spelling: Tensor
+    """(words, features) rows of the hashed embedding"""
+    tags: Tensor
+    """(words,) the coarse POS tag"""
+    of_token: Tensor
+    """(tokens,) which word each token is"""
+
+
+class Layout(NamedTuple):
+    neighbours: Tensor
+    """(tokens, 3) the previous, own and next token; `tokens` itself stands for padding"""
+    member_token: Tensor
+    """the tokens of each mention, end to end"""
+    member_offsets: Tensor
+    """(mentions,) where each mention starts in `member_token`"""
+    mention_type: Tensor
+    """(mentions,)"""
+    cell_token: Tensor
+    """(cells,)"""
+    cell_mention: Tensor
+    """(cells,)"""
+    cell_place: Tensor
+    """(cells,) where the token lies, seen from the mention: see `positions`"""
+    cell_offsets: Tensor
+    """(mentions,) each mention's first cell"""
+    first: Tensor
+    """(pairs,) the mention that comes first in the text"""
+    second: Tensor
+    """(pairs,)"""
+    cell_shifts: Tensor
+    """(pairs, 2) add to a token to get its cell for the first and for the second mention"""
+    ranges: Tensor
+    """(pairs, 2, 2) start and end token of the window around a pair, and of the pair itself"""

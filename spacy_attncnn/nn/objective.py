@@ -1,0 +1,38 @@
+"""From logits to probabilities and to a loss. Class 0 stands for no relation."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+IMPOSSIBLE = -1e4
+import os
+SMOOTHING = float(os.environ.get("LS", 0.05))
+
+
+def probabilities(logits: Tensor, allowed: Tensor, *, multi_label: bool) -> Tensor:
+    """(pairs, classes). With several labels per pair, each class competes with class 0 alone."""
+    logits = torch.where(allowed, logits, IMPOSSIBLE)
+    return (logits - logits[:, :1]).sigmoid() if multi_label else logits.softmax(1)
+
+
+def loss(
+    logits: Tensor, targets: Tensor, allowed: Tensor, *, multi_label: bool, consistency: float
+) -> Tensor:
+    """The mean over pairs of cross-entropy, plus R-Drop's symmetric KL between two passes.
+
+    `logits` is (passes, pairs, classes); `targets` and `allowed` are (pairs, classes).
+    """
+    logits = torch.where(allowed, logits, IMPOSSIBLE)
+    if multi_label:
+        odds = (logits - logits[..., :1])[..., 1:]
+        logs = torch.cat([F.logsigmoid(odds), F.logsigmoid(-odds)], -1)
+        targets = torch.cat([targets[:, 1:], 1 - targets[:, 1:]], -1)
+    else:
+        logs = logits.log_softmax(-1)
+        targets = targets / targets.sum(1, keepdim=True)
+        targets = targets.lerp(allowed / allowed.sum(1, keepdim=True), SMOOTHING)
+    total = -(targets * logs).sum(-1).mean()
+    if len(logits) == 2:
+        shares = logs.exp()
+        total = total + consistency / 2 * ((shares[0] - shares[1]) * (logs[0] - logs[1])).sum(-1).mean()
+    return total

@@ -1,0 +1,53 @@
+"""Word vectors: a frozen int8 table, and a small trained embedding of spelling."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .inputs import Words
+
+SPELLING_ROWS = 4096
+
+
+class WordEmbedding(nn.Module):
+    """Owns its table, so that no pipeline's vocabulary can change what it computes."""
+
+    keys: Tensor
+    key_rows: Tensor
+    table: Tensor
+    scales: Tensor
+
+    def __init__(
+        self,
+        *,
+        keys: int,
+        rows: int,
+        vector_width: int,
+        spelling_width: int,
+        spelling_rows: int = SPELLING_ROWS,
+    ) -> None:
+        super().__init__()
+        self.register_buffer("keys", torch.empty(keys, dtype=torch.int64))
+        self.register_buffer("key_rows", torch.empty(keys, dtype=torch.int32))
+        self.register_buffer("table", torch.empty(rows, vector_width, dtype=torch.int8))
+        self.register_buffer("scales", torch.empty(rows, 1))
+        self.spelling = nn.Parameter(torch.empty(spelling_rows, spelling_width).uniform_(-0.1, 0.1))
+        self.width = vector_width + spelling_width
+        self._index: tuple[np.ndarray, np.ndarray] | None = None
+
+    def index(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted keys and their rows, in host memory wherever the table is."""
+        if self._index is None:
+            self._index = self.keys.cpu().numpy(), self.key_rows.cpu().numpy()
+        return self._index
+
+    def static(self, rows: Tensor) -> Tensor:
+        return self.table.index_select(0, rows).float().mul_(self.scales.index_select(0, rows))
+
+    def forward(self, words: Words) -> Tensor:
+        """(words, width)"""
+        vectors = self.static(words.rows)
+        if self.width == vectors.shape[1]:
+            return vectors
+        return torch.cat([vectors, F.embedding_bag(words.spelling, self.spelling, mode="sum")], 1)

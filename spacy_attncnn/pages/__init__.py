@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: relations with their attention, and reports."""

@@ -1,0 +1,1 @@
+"""The component, its candidate pairs and its scores."""

@@ -1,0 +1,128 @@
+"""Registered functions that choose which pairs of entities are scored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from spacy import registry
+from spacy.strings import get_string_id
+
+from ..errors import InputError
+from ..models.batches import Candidates
+from ..models.tokens import ENT_IOB, ENT_TYPE, SENT_START, Tokens
+
+MAX_PAIRS = 2_000_000
+"""Candidate pairs per Doc."""
+DEFAULT_DISTANCE = 100
+_INSIDE, _BEGIN = 1, 3
+
+Suggester = Callable[[Tokens], Candidates]
+
+
+@registry.misc("attncnn.sentence_pairs.v1")
+def sentence_pairs(
+    max_distance: int = DEFAULT_DISTANCE,
+    spans_key: str | None = None,
+    type_pairs: list[list[str]] | None = None,
+) -> Suggester:
+    """Entities of one sentence, with at most `max_distance` tokens between them."""
+    return NearbyPairs(True, max_distance, spans_key, type_pairs)
+
+
+@registry.misc("attncnn.window_pairs.v1")
+def window_pairs(
+    max_distance: int = 40,
+    spans_key: str | None = None,
+    type_pairs: list[list[str]] | None = None,
+) -> Suggester:
+    """Entities with at most `max_distance` tokens between them, across sentences."""
+    return NearbyPairs(False, max_distance, spans_key, type_pairs)
+
+
+@dataclass(frozen=True)
+class NearbyPairs:
+    same_sentence: bool
+    max_distance: int
+    spans_key: str | None = None
+    type_pairs: list[list[str]] | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_distance < 0:
+            raise InputError(f"max_distance must be 0 or more, got {self.max_distance}.")
+        if any(len(pair) != 2 for pair in self.type_pairs or ()):
+            raise InputError(f'type_pairs must be like [["PERSON", "ORG"]], got {self.type_pairs}.')
+
+    def __call__(self, tokens: Tokens) -> Candidates:
+        spans, labels = _group(tokens, self.spans_key) if self.spans_key else _ents(tokens)
+        breaks = tokens.bounds
+        if self.same_sentence:
+            starts = np.append(tokens.table[:, SENT_START] == 1, True)
+            starts[breaks] = True
+            breaks = starts.nonzero()[0]
+        # An entity that crosses a sentence break may read, and pair up in, both sentences.
+        bounds = breaks[breaks.searchsorted(spans + (1, 0)) - (1, 0)]
+        limits = np.minimum(bounds[:, 1], spans[:, 1] + (self.max_distance + 1))
+        entities = np.arange(len(spans))
+        counts = spans[:, 0].searchsorted(limits) - entities - 1
+        ends = counts.cumsum()
+        if len(ends) and ends[-1] > MAX_PAIRS:
+            _check_size(np.bincount(tokens.doc_of(spans[:, 0]), counts).max())
+        first = entities.repeat(counts)
+        pairs = np.empty((len(first), 2), np.int64)
+        pairs[:, 0] = first
+        pairs[:, 1] = np.arange(len(first)) + (entities + 1 - ends + counts)[first]
+        if self.type_pairs is not None:
+            pairs = pairs[_has_types(labels[pairs], self.type_pairs)]
+        return Candidates(spans, labels, bounds, pairs)
+
+
+def _check_size(pairs: float) -> None:
+    if pairs > MAX_PAIRS:
+        raise InputError(
+            f"A Doc has {pairs:,.0f} candidate pairs, and the limit is {MAX_PAIRS:,}. Split the "
+            "text, set sentence boundaries, or lower the candidates' max_distance."
+        )
+
+
+def _has_types(labels: np.ndarray, type_pairs: list[list[str]]) -> np.ndarray:
+    keep = np.zeros(len(labels), bool)
+    for pair in type_pairs:
+        ids = np.array([get_string_id(name) for name in pair], np.uint64).view(np.int64)
+        keep |= (labels == ids).all(1) | (labels == ids[::-1]).all(1)
+    return keep
+
+
+def _ents(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    iob = tokens.table[:, ENT_IOB]
+    if not iob.all() and any(len(d) and not d.has_annotation("ENT_IOB") for d in tokens.docs):
+        raise InputError(
+            "Nothing has set this Doc's entities, so there are no pairs to relate. Put an `ner` or "
+            "`entity_ruler` before the relation component, or set `doc.ents` and pass the Doc to "
+            "nlp(). To train or score on gold entities, read the corpus with attncnn.Corpus.v1 "
+            "or run `attncnn evaluate`."
+        )
+    starts = (iob == _BEGIN).nonzero()[0]
+    stops = np.append(iob != _INSIDE, True)
+    stops[tokens.bounds] = True
+    breaks = stops.nonzero()[0]
+    spans = np.empty((len(starts), 2), np.int64)
+    spans[:, 0], spans[:, 1] = starts, breaks[breaks.searchsorted(starts, "right")]
+    return spans, tokens.table[starts, ENT_TYPE]
+
+
+def _group(tokens: Tokens, key: str) -> tuple[np.ndarray, np.ndarray]:
+    """The spans under `key`. Of several with the same extent, the first gives the type."""
+    labels: dict[tuple[int, int], int] = {}
+    for doc, base in zip(tokens.docs, tokens.bounds.tolist(), strict=False):
+        if len(doc) and key not in doc.spans:
+            raise InputError(
+                f"Nothing has set doc.spans[{key!r}], so there are no pairs to relate. Put a "
+                "`spancat` or `span_ruler` with that key before the relation component, or "
+                "change the candidates' spans_key."
+            )
+        for span in doc.spans.get(key, ()):
+            if len(span):
+                labels.setdefault((base + span.start, base + span.end), span.label)
+    spans = sorted(labels)
+    ids = np.array([labels[span] for span in spans], np.uint64).view(np.int64)
+    return np.array(spans, np.int64).reshape(-1, 2), ids

@@ -1,0 +1,343 @@
+"""The `relation_attncnn` pipeline component."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import srsly
+import torch
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import minibatch
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ..errors import InputError
+from ..files import pipeline_folder
+from ..models.batches import Candidates
+from ..models.lexicon import make_lexicon
+from ..models.pretraining import pretrain
+from ..models.relation import Inputs, build_attention_cnn, build_network
+from ..models.shim import NetworkShim, get_shim
+from ..models.tokens import POS, Tokens
+from ..nn import objective
+from ..relations import clear, means_no_relation, store
+from . import storage
+from .candidates import Suggester
+from .decode import Entry, Recorder, choose
+from .extensions import register_extensions
+from .gold import Gold, align_gold, type_names, with_entities
+from .scheme import Scheme
+
+DEFAULT_THRESHOLD = 0.4
+TOKENS_PER_BATCH = 20_000
+HOW_TO_TRAIN = (
+    "Train one with `attncnn convert`, `attncnn init-config` and `spacy train`, or call "
+    "nlp.initialize(get_examples) and nlp.update()."
+)
+_loading = Lock()
+
+
+class RelationExtractor(TrainablePipe):
+    """Finds relations between entities. docs/api.md describes its settings."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        candidates: Suggester,
+        threshold: float | None,
+        symmetric: Sequence[str],
+        multi_label: bool,
+        learn_type_pairs: bool,
+        consistency: float,
+        extension: str,
+        scorer: Callable[..., dict[str, Any]] | None,
+    ) -> None:
+        register_extensions(extension)
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
+        self.consistency, self.extension = consistency, extension
+        self.cfg = {"threshold": DEFAULT_THRESHOLD}
+        self.threshold = threshold
+        self._blank = self.scheme = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
+        self._borrowed = False
+
+    @property
+    def threshold(self) -> float:
+        """The config's threshold, or else the one saved with the weights."""
+        self._borrow_bundled()
+        return self.cfg["threshold"] if self._threshold is None else self._threshold
+
+    @threshold.setter
+    def threshold(self, value: float | None) -> None:
+        if value is not None and not 0 <= value <= 1:
+            raise InputError(f"The threshold must be between 0 and 1, got {value}.")
+        self._threshold = value
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        self._borrow_bundled()
+        return self.scheme.labels
+
+    @property
+    def label_data(self) -> dict[str, Any]:
+        return self.scheme.to_json()
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str) or not label or means_no_relation(label):
+            raise InputError(f"A label must be a string that names a relation, got {label!r}.")
+        self._return_bundled()
+        return int(self._adopt(self.scheme.extended(labels=[label])))
+
+    # Prediction
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        on_error = self.get_error_handler()
+        for docs in _batches(stream, batch_size):
+            try:
+                self.set_annotations(docs, self.predict(docs))
+            except Exception as error:
+                on_error(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def predict(self, docs: Iterable[Doc], *, floor: float | None = None) -> list[Entry]:
+        """The records to store. With `floor`, of every label that scores that much."""
+        self._borrow_bundled()
+        self._require_weights()
+        tokens = Tokens(list(docs))
+        if not len(tokens.table):
+            return []
+        inputs, allowed = self._prepare(tokens, self.candidates(tokens))
+        recorder = Recorder(tokens, inputs.candidates, self.scheme.labels, self.name)
+        entries = recorder.coverage()
+        multi_label, threshold = self.scheme.multi_label, floor or self.threshold
+        for chunk, logits, attention in self.model.predict(inputs):
+            mask = torch.from_numpy(allowed(chunk.pairs))
+            scores = objective.probabilities(logits.cpu(), mask, multi_label=multi_label).numpy()
+            pairs, classes = choose(scores, threshold, multi_label=multi_label or bool(floor))
+            entries += recorder.relations(chunk, pairs, classes, scores, attention.cpu().numpy())
+        return entries
+
+    def set_annotations(self, docs: Iterable[Doc], scores: list[Entry]) -> None:
+        docs = list(docs)
+        for doc in docs:
+            if doc.user_data:
+                clear(doc, self.name)
+        for number, start, end, record in scores:
+            store(docs[number], start, end, record)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        if self.scorer is None:
+            return {}
+        return self.scorer(examples, **{"symmetric": self.scheme.symmetric, **kwargs})
+
+    def _prepare(
+        self, tokens: Tokens, candidates: Candidates
+    ) -> tuple[Inputs, Callable[[slice], np.ndarray]]:
+        """Drop the pairs that no label fits. The function gives a run of pairs' allowed classes."""
+        types = self.scheme.type_rows(candidates.labels)
+        table = self.scheme.seen if self.learn_type_pairs else self.scheme.possible
+        if len(candidates.pairs):
+            if self._shim.network.design.pos_width:
+                _require_pos(tokens, candidates)
+            if self.learn_type_pairs and not types.any():
+                warnings.warn(
+                    f"{self.name} knows only the entity types {', '.join(self.scheme.types)}, and "
+                    "found none of them. Rename the types, or train on the ones that you have.",
+                    stacklevel=1,
+                )
+        first, second = types[candidates.pairs].T
+        fits = table[..., 1:].any(2)[first, second]
+        first, second = first[fits], second[fits]
+        inputs = Inputs(tokens, candidates._replace(pairs=candidates.pairs[fits]), types)
+        return inputs, lambda pairs: table[first[pairs], second[pairs]]
+
+    # Training
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Any = None,
+        labels: dict[str, Any] | None = None,
+        vectors: str | None = None,
+        max_vectors: int = 150_000,
+        cbow: bool = False,
+        start_from: str | None = None,
+    ) -> None:
+        """Learn the labels and types of the examples, and make new weights unless `start_from`."""
+        validate_get_examples(get_examples, "RelationExtractor.initialize")
+        self._return_bundled()
+        scheme = Scheme.from_json(labels) if labels else self._blank
+        if start_from:
+            folder = storage.BUNDLED if start_from == "bundled" else pipeline_folder(start_from) / self.name
+            self._load(storage.read(folder), folder)
+            scheme = self.scheme
+        elif not self._shim.cfg:
+            scheme = scheme.extended(labels=self.scheme.labels)
+        self.cfg["threshold"] = DEFAULT_THRESHOLD
+        batches = []
+        for examples in minibatch(get_examples(), 256):
+            tokens = Tokens([with_entities(example) for example in examples])
+            candidates = self.candidates(tokens)
+            gold = align_gold(examples, tokens, candidates)
+            scheme = gold.teach(scheme, candidates, type_names(tokens, candidates))
+            batches.append((tokens, candidates))
+        if not (scheme.signatures or labels or self.scheme.labels):
+            raise InputError(
+                "The training data has no gold relation between two candidate entities. Make it "
+                "with `attncnn convert` or set_relations(), and check it with `attncnn debug`."
+            )
+        if start_from:
+            self._adopt(scheme)
+            return
+        docs = [doc for tokens, _ in batches for doc in tokens.docs if len(doc)]
+        lexicon = make_lexicon(vectors, max_vectors, {t.text for doc in docs for t in doc})
+        network = build_network(self.model, lexicon, docs[:10], **scheme.sizes)
+        pretrain(network, lexicon, batches, cbow=cbow)
+        self.scheme = scheme
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. New labels and entity types are added as they appear."""
+        examples = list(examples)
+        validate_examples(examples, "RelationExtractor.update")
+        self._return_bundled()
+        self._require_weights()
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        tokens = Tokens([with_entities(example) for example in examples])
+        if not len(tokens.table):
+            return losses
+        candidates = self.candidates(tokens)
+        gold = align_gold(examples, tokens, candidates)
+        self._adopt(gold.teach(self.scheme, candidates, type_names(tokens, candidates)))
+        inputs, allowed = self._prepare(tokens, candidates)
+        if len(inputs.candidates.pairs) < len(candidates.pairs):
+            gold = align_gold(examples, tokens, inputs.candidates)
+        set_dropout_rate(self.model, drop)
+        passes = 2 if self.consistency and drop else 1
+        logits, backprop = self.model.begin_update(inputs._replace(dropout=drop, passes=passes))
+        loss, d_logits = self._loss(gold, logits, allowed(slice(None)))
+        backprop(d_logits)
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        losses[self.name] += loss
+        return losses
+
+    def _loss(
+        self, gold: Gold, logits: torch.Tensor, allowed: np.ndarray
+    ) -> tuple[float, torch.Tensor]:
+        if not gold.known.any():
+            return 0.0, torch.zeros_like(logits)
+        to_device = partial(torch.as_tensor, device=logits.device)
+        loss = objective.loss(
+            logits.requires_grad_()[:, to_device(gold.known)],
+            to_device(gold.targets(self.scheme)[gold.known]),
+            to_device(allowed[gold.known]),
+            multi_label=self.scheme.multi_label,
+            consistency=self.consistency,
+        )
+        return loss.item(), torch.autograd.grad(loss, logits)[0]
+
+    def _adopt(self, scheme: Scheme) -> bool:
+        if scheme is self.scheme:
+            return False
+        if self._shim.cfg and scheme.sizes != self.scheme.sizes:
+            self._shim.grow(**scheme.sizes)
+        self.scheme = scheme
+        return True
+
+    # Weights
+
+    @property
+    def _shim(self) -> NetworkShim:
+        return get_shim(self.model)
+
+    def _borrow_bundled(self) -> None:
+        """An English component with the default model and no training gets the bundled weights."""
+        if not storage.BUNDLED.exists() or self.scheme.labels or self.vocab.lang != "en" or self.model.layers:
+            return
+        with _loading:
+            if not self.scheme.labels and self.model.attrs == build_attention_cnn().attrs:
+                self._load(storage.read(storage.BUNDLED), storage.BUNDLED)
+                self._borrowed = True
+
+    def _return_bundled(self) -> None:
+        """Training starts from the bundled weights only when asked to."""
+        if self._borrowed:
+            self.model.shims[0] = NetworkShim(self._shim.make, self._shim.learn_rate_scale)
+            self.model.attrs.update(build_attention_cnn().attrs)
+            self.scheme, self._borrowed = self._blank, False
+
+    def _require_weights(self) -> None:
+        if not self._shim.cfg:
+            raise InputError(
+                f"{self.name} is not trained. The bundled model serves only for prediction, in "
+                f"English, with the default model settings. {HOW_TO_TRAIN}"
+            )
+
+    def _files(self) -> storage.Files:
+        self._borrow_bundled()
+        self._require_weights()
+        return storage.pack({**self.cfg, "scheme": self.scheme.to_json()}, self.model.to_bytes())
+
+    def _load(self, files: storage.Files, origin: object) -> "RelationExtractor":
+        settings, weights = storage.unpack(files, origin)
+        self.model.from_bytes(weights)
+        self.cfg, self._borrowed = {"threshold": settings["threshold"]}, False
+        self.scheme = Scheme.from_json(settings["scheme"]).extended(
+            symmetric=self._blank.symmetric, multi_label=self._blank.multi_label
+        )
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(self._files())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "RelationExtractor":
+        return self._load(srsly.msgpack_loads(bytes_data), "these bytes")
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        storage.write(self._files(), Path(path))
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RelationExtractor":
+        return self._load(storage.read(Path(path)), path)
+
+
+def _batches(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
+    batch, tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        tokens += len(doc)
+        if len(batch) >= size or tokens >= TOKENS_PER_BATCH:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _require_pos(tokens: Tokens, candidates: Candidates) -> None:
+    starts = candidates.spans[candidates.pairs[:, 0], 0]
+    untagged = starts[tokens.table[starts, POS] == 0]
+    if len(untagged) and not all(
+        tokens.docs[i].has_annotation("POS") for i in np.unique(tokens.doc_of(untagged))
+    ):
+        raise InputError(
+            "This Doc has no POS tags. Put a `tagger` and its `attribute_ruler`, or a "
+            "`morphologizer`, before the relation component, or train with pos_width = 0."
+        )

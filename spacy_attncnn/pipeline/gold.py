@@ -1,0 +1,109 @@
+"""Line gold relations up with candidate pairs. What cannot be aligned is unknown, not negative."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from ..models.batches import Candidates
+from ..models.tokens import Tokens
+from ..relations import UNTYPED, Offsets, get_coverage, get_relations, offsets
+from .scheme import Scheme
+
+
+class Fact(NamedTuple):
+    pair: int
+    label: str
+    head_first: bool
+    score: float
+
+
+class Gold(NamedTuple):
+    known: np.ndarray
+    """(pairs,) whether the pair is annotated"""
+    facts: list[Fact]
+    labels: set[str]
+    """of all gold relations, also those that no candidate reaches"""
+
+    def teach(self, scheme: Scheme, candidates: Candidates, types: Sequence[str]) -> Scheme:
+        """Extend a scheme with what this gold shows. `types` names each entity's type."""
+        signatures, certain = set(), set()
+        for pair, label, head_first, score in self.facts:
+            head, tail = candidates.pairs[pair, :: 1 if head_first else -1]
+            signatures.add((types[head], label, types[tail]))
+            if score > 0.5:
+                certain.add((pair, label, head_first or label in scheme.symmetric))
+        return scheme.extended(
+            labels=self.labels,
+            types=types,
+            signatures=signatures,
+            multi_label=len(certain) > len({pair for pair, _, _ in certain}),
+        )
+
+    def targets(self, scheme: Scheme) -> np.ndarray:
+        """(pairs, classes). A gold score below 1, as from a teacher, is a soft target."""
+        targets = np.zeros((len(self.known), scheme.sizes["classes"]), np.float32)
+        for pair, label, head_first, score in self.facts:
+            targets[pair, scheme.class_of(label, head_first=head_first)] = score
+        targets[:, 0] = (1 - targets.sum(1)).clip(min=0)
+        return targets
+
+
+def align_gold(examples: Sequence[Example], tokens: Tokens, candidates: Candidates) -> Gold:
+    characters = [(start, end) for start, end in tokens.characters(candidates.spans).tolist()]
+    pairs = candidates.pairs.tolist()
+    firsts = candidates.spans[candidates.pairs[:, 0], 0].searchsorted(tokens.bounds).tolist()
+    gold = Gold(np.zeros(len(pairs), bool), [], set())
+    for example, start, end in zip(examples, firsts, firsts[1:], strict=False):
+        coverage = get_coverage(example.reference)
+        related: dict[tuple[Offsets, Offsets], list[tuple[str, bool, float]]] = {}
+        for rel in get_relations(example.reference):
+            head, tail = offsets(rel.head), offsets(rel.tail)
+            key = min(head, tail), max(head, tail)
+            related.setdefault(key, []).append((rel.label, head < tail, rel.score))
+            gold.labels.add(rel.label)
+        found = {characters[entity] for pair in pairs[start:end] for entity in pair}
+        blurred = _blurred(found, {entity for pair in related for entity in pair})
+        for pair in range(start, end):
+            one, other = characters[pairs[pair][0]], characters[pairs[pair][1]]
+            if one not in blurred and other not in blurred and coverage.covers(one, other):
+                gold.known[pair] = True
+                gold.facts.extend(Fact(pair, *fact) for fact in related.get((one, other), ()))
+    return gold
+
+
+def _blurred(found: set[Offsets], gold: set[Offsets]) -> set[Offsets]:
+    """The entities that overlap a related gold entity that was not found as it is."""
+    missed = {i for start, end in gold - found for i in range(start, end)}
+    return {span for span in found - gold if missed and not missed.isdisjoint(range(*span))}
+
+
+def type_names(tokens: Tokens, candidates: Candidates) -> list[str]:
+    strings = tokens.docs[0].vocab.strings
+    return [strings[key] or UNTYPED for key in candidates.labels.view(np.uint64).tolist()]
+
+
+def with_entities(example: Example) -> Doc:
+    """The Doc to learn from. Where no entities are set yet, as beside an `ner`, use the gold."""
+    doc, gold = example.predicted, example.reference
+    needs_ents = not doc.has_annotation("ENT_IOB")
+    needs_spans = [key for key in gold.spans if key not in doc.spans]
+    if needs_ents or needs_spans:
+        doc = doc.copy()
+        copy_entities(gold, doc, ents=needs_ents, spans=needs_spans)
+    return doc
+
+
+def copy_entities(gold: Doc, doc: Doc, *, ents: bool, spans: Sequence[str]) -> None:
+    """Copy entities to a Doc of the same text, as far as its tokens allow."""
+
+    def moved(source: Sequence[Span]) -> list[Span]:
+        copies = (doc.char_span(*offsets(span), span.label_) for span in source)
+        return [span for span in copies if span is not None]
+
+    if ents:
+        doc.set_ents(moved(gold.ents))
+    for key in spans:
+        doc.spans[key] = moved(list(gold.spans[key]))

@@ -1,0 +1,53 @@
+"""Load a pipeline for the commands, and find its parts."""
+
+from collections.abc import Iterable, Iterator
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..errors import InputError
+from ..files import pipeline_folder
+from .component import RelationExtractor
+from .factory import FACTORY
+
+DEFAULT_MODEL = "en_core_web_sm"
+
+
+def load_any(name: str, gpu_id: int = -1) -> Language:
+    pipeline_folder(name)
+    if gpu_id >= 0:
+        try:
+            spacy.require_gpu(gpu_id)
+        except ValueError as error:
+            raise InputError(f"{error}. A GPU needs the [cuda12x] extra.") from error
+    try:
+        return spacy.load(name)
+    except InputError:
+        raise
+    except Exception as error:  # each of spaCy's files fails in a way of its own
+        raise InputError(f"Cannot load the pipeline {name}: {error!r}. Is it damaged?") from error
+
+
+def load_pipeline(name: str, *, threshold: float | None = None, gpu_id: int = -1) -> Language:
+    """A pipeline with no relation component of its own gets the bundled one."""
+    nlp = load_any(name, gpu_id)
+    if not any(isinstance(component, RelationExtractor) for _, component in nlp.pipeline):
+        nlp.add_pipe(FACTORY)
+    if threshold is not None:
+        extractor_of(nlp).threshold = threshold
+    return nlp
+
+
+def extractor_of(nlp: Language) -> RelationExtractor:
+    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)][-1]
+
+
+def entity_finders(nlp: Language) -> list[str]:
+    writes = {"doc.ents", "doc.spans"}
+    return [name for name in nlp.pipe_names if writes & set(nlp.get_pipe_meta(name).assigns)]
+
+
+def pipe_with_entities(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """Run a pipeline on Docs that have their entities, without letting an `ner` add to them."""
+    return nlp.pipe(docs, disable=entity_finders(nlp))

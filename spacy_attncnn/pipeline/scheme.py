@@ -1,0 +1,103 @@
+"""What a component has learnt of its corpus: labels, entity types, and which go together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from spacy.strings import get_string_id
+
+from ..relations import UNTYPED
+
+Signature = tuple[str, str, str]
+"""Head type, label, tail type."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """Class 0 is no relation. Label `i` has class `1 + 2i` if its head comes first in the text, and
+    `2 + 2i` if its tail does. A symmetric label uses only the former. Type 0 is any unknown type.
+    """
+
+    labels: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    signatures: frozenset[Signature] = field(default_factory=frozenset)
+    symmetric: frozenset[str] = field(default_factory=frozenset)
+    multi_label: bool = False
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"types": 1 + len(self.types), "classes": 1 + 2 * len(self.labels)}
+
+    def extended(
+        self,
+        *,
+        labels: Iterable[str] = (),
+        types: Iterable[str] = (),
+        signatures: Iterable[Signature] = (),
+        symmetric: Iterable[str] = (),
+        multi_label: bool = False,
+    ) -> "Scheme":
+        """A scheme that knows these too, with no class or type renumbered; itself if none is new."""
+        scheme = Scheme(
+            (*self.labels, *sorted(set(labels).difference(self.labels))),
+            (*self.types, *sorted(set(types).difference(self.types))),
+            self.signatures.union(signatures),
+            self.symmetric.union(symmetric),
+            self.multi_label or multi_label,
+        )
+        return self if scheme == self else scheme
+
+    def class_of(self, label: str, *, head_first: bool) -> int:
+        return 1 + 2 * self.labels.index(label) + (not head_first and label not in self.symmetric)
+
+    def type_rows(self, ids: np.ndarray) -> np.ndarray:
+        """A corpus without types stands for entities of every type."""
+        rows = self._type_rows
+        other = 1 if self.types == (UNTYPED,) else 0
+        return np.array([rows.get(i, other) for i in ids.tolist()], np.int64)
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """(types, types, classes): which classes the corpus has for a first and a second type."""
+        seen = np.zeros_like(self.possible)
+        seen[..., 0] = True
+        for head_type, label, tail_type in self.signatures:
+            head, tail = 1 + self.types.index(head_type), 1 + self.types.index(tail_type)
+            seen[head, tail, self.class_of(label, head_first=True)] = True
+            seen[tail, head, self.class_of(label, head_first=False)] = True
+        return seen
+
+    @cached_property
+    def possible(self) -> np.ndarray:
+        """As `seen`, with any label between any types."""
+        sizes = self.sizes
+        possible = np.ones((sizes["types"], sizes["types"], sizes["classes"]), bool)
+        for label in self.symmetric.intersection(self.labels):
+            possible[..., self.class_of(label, head_first=True) + 1] = False
+        return possible
+
+    @cached_property
+    def _type_rows(self) -> dict[int, int]:
+        ids = np.array([get_string_id(name) for name in self.types], np.uint64).view(np.int64)
+        return {key: row for row, key in enumerate(ids.tolist(), 1)}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "labels": list(self.labels),
+            "types": list(self.types),
+            "signatures": sorted(map(list, self.signatures)),
+            "symmetric": sorted(self.symmetric),
+            "multi_label": self.multi_label,
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Scheme":
+        return cls(
+            tuple(data["labels"]),
+            tuple(data["types"]),
+            frozenset(map(tuple, data["signatures"])),
+            frozenset(data["symmetric"]),
+            data["multi_label"],
+        )

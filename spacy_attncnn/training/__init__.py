@@ -1,0 +1,1 @@
+"""What only training needs: corpora, configs, pretraining and distillation."""

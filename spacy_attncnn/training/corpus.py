@@ -1,0 +1,92 @@
+"""Read `.spacy` files as training examples, with their relations and gold entities intact."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from spacy import registry
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..errors import InputError
+from ..pipeline.gold import copy_entities
+from ..relations import SPANS_KEY
+
+TAGGING = "tagger", "morphologizer", "attribute_ruler"
+
+
+def corpus_files(path: Path) -> list[Path]:
+    files = sorted(path.rglob("*.spacy")) if path.is_dir() else [path]
+    if not files or not files[0].is_file():
+        raise InputError(f"There is no .spacy file at {path}. Make one with `attncnn convert`.")
+    return files
+
+
+def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    """The Docs of a `.spacy` file, or of all such files in a folder."""
+    for file in corpus_files(path):
+        try:
+            docs = DocBin().from_disk(file)
+        except (ValueError, KeyError, TypeError, zlib.error) as error:
+            raise InputError(
+                f"{file} is not a whole .spacy file. Make one with `attncnn convert`."
+            ) from error
+        yield from docs.get_docs(vocab)
+
+
+def write_docs(docs: Iterable[Doc], path: Path) -> None:
+    DocBin(docs=docs, store_user_data=True).to_disk(path)
+
+
+def read_gold(path: Path, vocab: Vocab) -> list[Doc]:
+    """The Docs that have any text, each with all of its entities in `doc.spans` too."""
+    docs = [doc for doc in read_docs(path, vocab) if len(doc)]
+    for doc in docs:
+        if SPANS_KEY not in doc.spans:
+            doc.spans[SPANS_KEY] = list(doc.ents)
+    return docs
+
+
+def unannotated(gold: Doc, *, entities: bool, tags: bool = True, vocab: Vocab | None = None) -> Doc:
+    """A Doc with the gold's tokens and sentences, and perhaps its entities and POS tags."""
+    doc = Doc(gold.vocab if vocab is None else vocab, [t.text for t in gold], [bool(t.whitespace_) for t in gold])
+    kept = ["POS", "SENT_START"] if tags else ["SENT_START"]
+    doc.from_array(kept, gold.to_array(kept))
+    if entities:
+        copy_entities(gold, doc, ents=True, spans=list(gold.spans))
+        if SPANS_KEY not in doc.spans:
+            doc.spans[SPANS_KEY] = list(doc.ents)
+    return doc
+
+
+def annotate(nlp: Language, docs: Iterable[Doc], components: Sequence[str]) -> None:
+    """Run components in place, disabled or not. Docs that have POS tags are not tagged again."""
+    docs = list(docs)
+    untagged = [doc for doc in docs if not doc.has_annotation("POS")]
+    for name in components:
+        tags = nlp.get_pipe_meta(name).factory in TAGGING
+        component, chosen = nlp.get_pipe(name), untagged if tags else docs
+        for _ in component.pipe(chosen) if hasattr(component, "pipe") else map(component, chosen):
+            pass
+
+
+@registry.readers("attncnn.Corpus.v1")
+def make_corpus(
+    path: Path | None, gold_entities: bool = True, components: list[str] = []  # noqa: B006
+) -> Callable[[Language], Iterable[Example]]:
+    """`components` name frozen parts of the pipeline to run once here, and not in each epoch."""
+    examples: list[Example] = []
+
+    def read(nlp: Language) -> Iterator[Example]:
+        if path is None:
+            raise InputError("No corpus is set. Pass --paths.train and --paths.dev.")
+        if not examples:
+            golds = read_gold(Path(path), nlp.vocab)
+            docs = [unannotated(gold, entities=gold_entities) for gold in golds]
+            annotate(nlp, docs, components)
+            examples.extend(map(Example, docs, golds))
+        return iter(examples)
+
+    return read

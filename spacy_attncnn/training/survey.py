@@ -1,0 +1,129 @@
+"""What is in a corpus, what training would miss, and which settings fit it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil
+
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc
+
+from ..models.tokens import Tokens
+from ..pipeline.candidates import DEFAULT_DISTANCE, NearbyPairs, Suggester
+from ..relations import SPANS_KEY, Relation, get_coverage, get_relations, offsets
+from .config import STEPS, Choices
+
+RARE = 0.02
+"""A kind of relation below this share of the corpus does not change the settings."""
+EPOCHS = 35
+
+
+@dataclass
+class Survey:
+    docs: int = 0
+    words: int = 0
+    unannotated: int = 0
+    partly_annotated: int = 0
+    without_relations: int = 0
+    candidates: int = 0
+    longest_entity: int = 1
+    entity_types: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+    type_pairs: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    mirrored: Counter[str] = field(default_factory=Counter)
+    """relations that are annotated in the other direction too"""
+    distances: list[int] = field(default_factory=list)
+    """tokens between head and tail"""
+    unreachable: dict[str, list[Relation]] = field(default_factory=dict)
+    """by cause, which is a key of `remedies`"""
+
+    @property
+    def symmetric(self) -> list[str]:
+        return sorted(label for label, n in self.mirrored.items() if n >= 0.9 * self.labels[label])
+
+    def remedies(self) -> dict[str, str]:
+        def farthest(cause: str) -> int:
+            return max(map(distance, self.unreachable.get(cause, [])), default=0)
+
+        return {
+            "entity": f'an entity is not in doc.ents: set spans_key = "{SPANS_KEY}"',
+            "sentence": 'in different sentences: set @misc = "attncnn.window_pairs.v1" and '
+            f"max_distance = {max(self.distances, default=0)}",
+            "distance": f"too far apart: set max_distance = {farthest('distance')}",
+            "other": "ruled out by the candidates' type_pairs or function: widen those",
+        }
+
+    def fit(self, choices: Choices) -> Choices:
+        """The same choices, with candidates, symmetry and training length to suit the corpus."""
+        common = {c for c, rels in self.unreachable.items() if len(rels) > RARE * len(self.distances)}
+        distances = sorted(self.distances)
+        reach = max(10, ceil(distances[int(0.99 * len(distances))] / 10) * 10)
+        batch_words = min(choices.batch_words, max(100, self.words // 60))
+        steps = EPOCHS * self.words // batch_words // (7 if choices.preset == "transformer" else 1)
+        most = 3 * STEPS[choices.preset]
+        return replace(
+            choices,
+            same_sentence="sentence" not in common,
+            max_distance=reach if "sentence" in common else max(reach, DEFAULT_DISTANCE),
+            spans_key=SPANS_KEY if "entity" in common else None,
+            longest_entity=self.longest_entity,
+            symmetric=sorted({*choices.symmetric, *self.symmetric}),
+            batch_words=batch_words,
+            steps=choices.steps or min(max(round(steps, -2), 1000), most),
+        )
+
+
+def distance(rel: Relation) -> int:
+    return max(0, rel.head.start - rel.tail.end, rel.tail.start - rel.head.end)
+
+
+def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Survey:
+    """Docs without sentence boundaries get the sentencizer's, as they do in training."""
+    suggester = suggester or NearbyPairs(True, DEFAULT_DISTANCE)
+    survey, sentencizer = Survey(docs=len(docs)), Sentencizer()
+    for doc in docs:
+        if not doc.has_annotation("SENT_START"):
+            sentencizer(doc)
+        if not doc.has_annotation("ENT_IOB"):
+            doc.set_ents([])
+        coverage, relations = get_coverage(doc), get_relations(doc)
+        survey.words += len(doc)
+        survey.unannotated += not coverage
+        survey.partly_annotated += bool(coverage) and not coverage.ranges
+        survey.without_relations += bool(coverage) and not relations
+        for span in doc.spans[SPANS_KEY]:
+            survey.entity_types[span.label_] += 1
+            survey.longest_entity = max(survey.longest_entity, len(span))
+        spans, _, bounds, pairs = suggester(Tokens([doc]))
+        survey.candidates += len(pairs)
+        numbers = {(start, end): n for n, (start, end) in enumerate(spans.tolist())}
+        reached = set(map(tuple, pairs.tolist()))
+        facts = {(offsets(rel.head), rel.label, offsets(rel.tail)) for rel in relations}
+        for rel in relations:
+            survey.labels[rel.label] += 1
+            survey.type_pairs[rel.head.label_, rel.label, rel.tail.label_] += 1
+            survey.mirrored[rel.label] += (offsets(rel.tail), rel.label, offsets(rel.head)) in facts
+            survey.distances.append(distance(rel))
+            first, second = sorted(numbers.get((s.start, s.end), -1) for s in (rel.head, rel.tail))
+            if (first, second) in reached:
+                continue
+            if first < 0:
+                cause = "entity"
+            elif spans[second, 0] >= bounds[first, 1]:
+                cause = "sentence"
+            elif distance(rel) > getattr(suggester, "max_distance", len(doc)):
+                cause = "distance"
+            else:
+                cause = "other"
+            survey.unreachable.setdefault(cause, []).append(rel)
+    return survey
+
+
+def shared_texts(one: Sequence[Doc], other: Sequence[Doc]) -> list[str]:
+    """Texts in both corpora, whatever their spacing and letter case."""
+
+    def key(doc: Doc) -> str:
+        return "".join(doc.text.lower().split())
+
+    seen = set(map(key, one))
+    return [doc.text for doc in other if key(doc) in seen]
