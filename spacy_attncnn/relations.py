@@ -194,7 +194,8 @@ def offsets(span: Span) -> Offsets:
 def store(doc: Doc, start: int, end: int, record: tuple[Any, ...]) -> None:
     """Add a record. Values are replaced and never changed, since copies of a Doc share them."""
     key = "._.", STORE, start, end
-    doc.user_data[key] = (*doc.user_data.get(key, ()), record)
+    data = doc.user_data
+    data[key] = (*data[key], record) if key in data else (record,)
 
 
 def clear(doc: Doc, source: str | None = None) -> None:

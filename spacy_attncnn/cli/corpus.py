@@ -71,7 +71,9 @@ def write_corpus(
         raise InputError(f"{input} holds no records to convert.")
     if dev and dev.resolve() == output.resolve():
         raise InputError("--dev and --output name the same file.")
-    parts = dict(zip((output, dev), split_docs(docs, dev_size), strict=True)) if dev else {output: docs}
+    parts = (
+        dict(zip((output, dev), split_docs(docs, dev_size), strict=True)) if dev else {output: docs}
+    )
     with ExitStack() as stack:
         for path, part in parts.items():
             write_docs(part, stack.enter_context(atomic(path)))

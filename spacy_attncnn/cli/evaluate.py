@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from ..errors import InputError
 from ..files import atomic, check_distinct
+from ..pages.report import render_report
 from ..pipeline.component import RelationExtractor
 from ..pipeline.loading import entity_finders, extractor_of, load_any, load_pipeline
-from ..pages.report import render_report
 from ..training import evaluation
 from ..training.corpus import corpus_files, read_gold
 from .terminal import Corpus, GpuId, Model, Threshold, percent, print_table, say

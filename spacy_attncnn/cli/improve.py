@@ -28,12 +28,12 @@ from .terminal import Corpus, GpuId, Output, say, warn
 def vectors(
     output: Output,
     base: Annotated[str, Option(help="A pipeline or a vector file.")] = "en_core_web_lg",
-    embed: Annotated[
-        list[str], Option(help="A transformer whose input embeddings to add.")
-    ] = ["FacebookAI/roberta-base"],  # noqa: B006
-    encode: Annotated[
-        list[str], Option(help="A transformer to run on each word.")
-    ] = ["sentence-transformers/all-mpnet-base-v2"],  # noqa: B006
+    embed: Annotated[list[str], Option(help="A transformer whose input embeddings to add.")] = [
+        "FacebookAI/roberta-base"
+    ],  # noqa: B006
+    encode: Annotated[list[str], Option(help="A transformer to run on each word.")] = [
+        "sentence-transformers/all-mpnet-base-v2"
+    ],  # noqa: B006
     corpus: Annotated[Path | None, Option(help="Cover this .spacy file's words too.")] = None,
     words: Annotated[int, Option(min=1, help="How many of the commonest words.")] = 100_000,
     width: Annotated[int, Option(min=1, help="Dimensions to keep.")] = 600,
@@ -46,7 +46,9 @@ def vectors(
     check_distinct(output, [Path(base)])
     also = {token.text for doc in read_docs(corpus, Vocab()) for token in doc} if corpus else ()
     table = read_vectors(base).select(words, also)
-    fused = fuse_vectors(table, embed=embed, encode=encode, width=width, bfloat16=has_bfloat16("cpu"))
+    fused = fuse_vectors(
+        table, embed=embed, encode=encode, width=width, bfloat16=has_bfloat16("cpu")
+    )
     with atomic(output) as path:
         write_vectors(fused, path)
     say(f"Wrote {output}. Train with --paths.vectors {output}")
@@ -57,7 +59,9 @@ def distill(
     teacher: Annotated[list[str], Option(help="A trained pipeline; several form an ensemble.")],
     output: Output,
     text: Annotated[list[Path] | None, Option(help="Unlabelled text, as `extract` reads.")] = None,
-    annotator: Annotated[str, Option(help="Tags that text and finds its entities.")] = DEFAULT_MODEL,
+    annotator: Annotated[
+        str, Option(help="Tags that text and finds its entities.")
+    ] = DEFAULT_MODEL,
     nouns: Annotated[bool, Option(help="Take nouns as its entities, as SemEval does.")] = False,
     swaps: Annotated[int, Option(min=0, help="Copies of TRAIN with entities swapped.")] = 2,
     gpu_id: GpuId = -1,
@@ -88,7 +92,9 @@ def _unlabelled(
     nlp: Language, contents: Iterable[str | Doc], nouns: bool, rng: random.Random
 ) -> Iterator[Doc]:
     if not nouns and not entity_finders(nlp):
-        raise InputError("The --annotator finds no entities. Name one with an NER, or pass --nouns.")
+        raise InputError(
+            "The --annotator finds no entities. Name one with an NER, or pass --nouns."
+        )
     unused = ["lemmatizer", "parser", *(entity_finders(nlp) if nouns else ())]
     if "sentencizer" not in nlp.pipe_names:
         nlp.add_pipe("sentencizer")

@@ -31,7 +31,9 @@ from .terminal import (
 
 
 def convert_questions(
-    inputs: Annotated[list[Path], Argument(exists=True, dir_okay=False, help="Labelled questions.")],
+    inputs: Annotated[
+        list[Path], Argument(exists=True, dir_okay=False, help="Labelled questions.")
+    ],
     output: Output,
     min_questions: Annotated[int, Option(min=1, help="Keep relations with this many.")] = 1,
     labels_from: Annotated[Path | None, Option(help="Keep this training set's relations.")] = None,
@@ -77,7 +79,10 @@ def evaluate_questions(
     }
     rows = ((name, *map(percent, score.values())) for name, score in scores.items())
     print_table(["Model", "Micro-F1", "Macro-F1"], rows)
-    for path, text in (output, json.dumps(scores, indent=1)), (report, render_question_report(comparison)):
+    for path, text in (
+        (output, json.dumps(scores, indent=1)),
+        (report, render_question_report(comparison)),
+    ):
         if path:
             with atomic(path) as scratch:
                 scratch.write_text(text, encoding="utf-8")

@@ -42,7 +42,9 @@ def extract_dataframe(
             raise InputError(f"The DataFrame has no column {column!r}, only {list(texts.columns)}.")
     job = Job.of(model, threshold, gpu_id)
     meta = to_table([]).to_pandas()
-    return texts.map_partitions(_extract_frame, job, text_column, id_column, meta=meta).clear_divisions()
+    return texts.map_partitions(
+        _extract_frame, job, text_column, id_column, meta=meta
+    ).clear_divisions()
 
 
 def _extract_frame(frame: Any, job: Job, text_column: str, id_column: str | None) -> Any:

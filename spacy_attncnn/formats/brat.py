@@ -27,7 +27,9 @@ _LEFT_OUT = {
 def read_brat(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
     texts = [p for p in (path.with_suffix(".txt"), path.with_suffix(".TXT")) if p.is_file()]
     if not texts:
-        raise InputError(f"{path}: brat needs the text in {path.with_suffix('.txt').name} beside it")
+        raise InputError(
+            f"{path}: brat needs the text in {path.with_suffix('.txt').name} beside it"
+        )
     text = read_text(texts[0])
     lines = list(filled_lines(path))
     spans = []
@@ -86,4 +88,6 @@ def _read_links(line: str, record: Record, entities: dict[Any, Entity], notes: N
     elif line[0] in _LEFT_OUT:
         notes[f"brat {_LEFT_OUT[line[0]]} were left out"] += 1
     elif line[0] != "T":
-        raise InputError(f"expected 'R1⇥Type Arg1:T1 Arg2:T2' or another brat line, got {line[:60]!r}")
+        raise InputError(
+            f"expected 'R1⇥Type Arg1:T1 Arg2:T2' or another brat line, got {line[:60]!r}"
+        )

@@ -51,7 +51,9 @@ def by_word_edges(text: str, spans: Sequence[tuple[int, int]]) -> Counting:
         return 2 * cuts + text[start].isspace() + text[end - 1].isspace()
 
     python, *others = countings(text)
-    return min([*others[:1], python, *others[1:]], key=lambda c: sum(misfit(c(a), c(b)) for a, b in spans))
+    return min(
+        [*others[:1], python, *others[1:]], key=lambda c: sum(misfit(c(a), c(b)) for a, b in spans)
+    )
 
 
 def _is_spaced_word(characters: str) -> bool:

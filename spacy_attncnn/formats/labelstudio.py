@@ -23,7 +23,10 @@ def read_labelstudio(task: dict[str, Any], notes: Notes) -> Record | None:
     notes["annotations gave way to their task's ground truth or latest"] += len(annotations) - 1
     results = max(
         reversed(annotations),
-        key=lambda a: (bool(a.get("ground_truth")), a.get("updated_at") or a.get("created_at") or ""),
+        key=lambda a: (
+            bool(a.get("ground_truth")),
+            a.get("updated_at") or a.get("created_at") or "",
+        ),
     )["result"]
     regions = [r for r in results if r["type"] == "labels"]
     relations = [r for r in results if r["type"] == "relation"]

@@ -14,7 +14,9 @@ def read_native(item: dict[str, Any], notes: Notes) -> Record:
     record = Record(item["text"], id=item.get("id"), complete=complete)
     spans = item["entities"]
     count = by_quotes(record.text, [(s["start"], s["end"], s.get("text")) for s in spans])
-    entities = [record.add_entity(count(s["start"]), count(s["end"]), s.get("label")) for s in spans]
+    entities = [
+        record.add_entity(count(s["start"]), count(s["end"]), s.get("label")) for s in spans
+    ]
     for relation in item.get("relations") or []:
         head, tail = look_up(entities, relation["head"]), look_up(entities, relation["tail"])
         record.link(head, relation["label"], tail)

@@ -28,7 +28,9 @@ def read_prodigy(item: dict[str, Any], notes: Notes) -> Record | None:
     by_last_token = {span.get("token_end"): add(span) for span in spans}
     for relation in item.get("relations") or []:
         head, tail = (
-            add(span) if (span := relation.get(f"{role}_span")) else look_up(by_last_token, relation[role])
+            add(span)
+            if (span := relation.get(f"{role}_span"))
+            else look_up(by_last_token, relation[role])
             for role in ("head", "child")
         )
         record.link(head, relation["label"], tail)

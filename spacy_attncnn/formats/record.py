@@ -49,7 +49,7 @@ class Record:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise InputError(f"the text must be a string, got {self.text!r}")
-        self.text.encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
+        f"{self.id}{self.text}".encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
 
     @classmethod
     def from_tokens(cls, sentences: Sequence[Sequence[str]], **fields: Any) -> "Record":
@@ -85,7 +85,9 @@ class Record:
 
     def link(self, head: Entity, label: str, tail: Entity) -> None:
         if head[:2] == tail[:2]:
-            raise InputError(f"the relation {label!r} joins {self.text[head[0] : head[1]]!r} to itself")
+            raise InputError(
+                f"the relation {label!r} joins {self.text[head[0] : head[1]]!r} to itself"
+            )
         self.links.append(Link(head, _name(label, "relation label"), tail))
 
     def to_doc(self, nlp: Language, notes: Notes) -> Doc:
@@ -115,7 +117,9 @@ class Record:
         """Tokens are cut where an entity starts or ends inside one."""
         text, tokens = self.text, self.tokens
         if len(text) > nlp.max_length:
-            raise InputError(f"the text has {len(text):,} characters; the limit is {nlp.max_length:,}")
+            raise InputError(
+                f"the text has {len(text):,} characters; the limit is {nlp.max_length:,}"
+            )
         if tokens is None:
             doc = nlp.make_doc(text)
             if doc.text != text:
@@ -140,7 +144,9 @@ def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
         return entities[key]
     if isinstance(entities, list) and type(key) is int and 0 <= key < len(entities):
         return entities[key]
-    raise InputError(f"a relation refers to entity {key!r}, and none of the {len(entities)} is that")
+    raise InputError(
+        f"a relation refers to entity {key!r}, and none of the {len(entities)} is that"
+    )
 
 
 def remember(entities: dict[Any, Entity], key: Any, entity: Entity) -> None:
@@ -156,4 +162,4 @@ def _check_range(start: Any, end: Any, length: int, unit: str) -> None:
 def _name(value: Any, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"expected a string as the {what}, got {value!r}")
-    return value.strip()
+    return value.strip().encode().decode()

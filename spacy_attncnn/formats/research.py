@@ -78,8 +78,13 @@ def docred_mentions(item: dict[str, Any], record: Record) -> list[dict[Entity, i
         entities.append({})
         for mention in mentions:
             sentence, (start, end) = mention["sent_id"], mention["pos"]
-            if not (0 <= sentence < len(item["sents"]) and 0 <= start < end <= len(item["sents"][sentence])):
-                raise InputError(f"a mention at tokens {start} to {end} is not in sentence {sentence}")
+            if not (
+                0 <= sentence < len(item["sents"])
+                and 0 <= start < end <= len(item["sents"][sentence])
+            ):
+                raise InputError(
+                    f"a mention at tokens {start} to {end} is not in sentence {sentence}"
+                )
             first = firsts[sentence]
             entities[-1][record.add_tokens(first + start, first + end, mention["type"])] = sentence
     return entities

@@ -10,7 +10,7 @@ from ..nn.inputs import Layout, Words
 from .lexicon import read_words, to_device
 from .tokens import Tokens
 
-CPU_CHUNK, GPU_CHUNK = 2048, 131072
+CPU_CHUNK, GPU_CHUNK = 24_000, 131_072
 """Tokens and pairs per chunk."""
 
 
@@ -49,7 +49,7 @@ def make_chunks(
     split: bool,
 ) -> Iterator[Chunk]:
     """A context is never divided, so a pair's score does not depend on its chunk."""
-    from .kernels import group_pairs, lay_out  # numba is slow to import: wait until it is needed
+    from .kernels import group_pairs, lay_out, mark_entities  # numba is slow to import
 
     spans, _, bounds, pairs = candidates
     if not len(pairs):
@@ -57,6 +57,9 @@ def make_chunks(
     device = network.words.table.device
     size = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
     windows, contexts = group_pairs(pairs, spans, bounds, network.design.margin)
+    marks = mark_entities(
+        len(tokens.table), spans[: None if network.design.type_width else 0], types
+    )
     parts = [contexts]
     if split and len(contexts) > 1:
         work = np.cumsum(contexts[:, 3] - contexts[:, 2]) + contexts[:, 1]
@@ -68,6 +71,6 @@ def make_chunks(
             source,
             extents,
             layout[-2],
-            read_words(network.words, tokens, source),
+            read_words(network.words, tokens, source, marks),
             Layout(*to_device(layout, device)),
         )

@@ -20,49 +20,57 @@ UNKNOWN_ROWS = 128
 def find_words(
     table: np.ndarray,
     tokens: np.ndarray,
-    keys: np.ndarray,
-    key_rows: np.ndarray,
+    token_marks: np.ndarray,
+    index: tuple[np.ndarray, ...],
     spelling_rows: int,
     spell_known: bool,
 ) -> tuple[np.ndarray, ...]:
-    """The fields of `nn.inputs.Words`. `keys` is sorted."""
+    """The fields of `nn.inputs.Words`. `index` is the WordEmbedding's."""
     count, words = len(tokens), 0
-    rows, tags, of_token = np.empty((3, count), np.int64)
+    rows, tags, marks, of_token = np.empty((4, count), np.int64)
     spelling = np.empty((count, 3), np.int64)
     mask = (4 << int(np.log2(count + 1))) - 1
     seen = np.full(mask + 1, -1, np.int32)  # open addressing: the first token of each word
     for t in range(count):
-        token = table[tokens[t]]
+        token, mark = table[tokens[t]], token_marks[tokens[t]]
         slot = (token[ORTH] + token[POS]) & mask
         while seen[slot] >= 0:
             other = table[tokens[seen[slot]]]
-            if other[ORTH] == token[ORTH] and other[POS] == token[POS]:
+            same = other[ORTH] == token[ORTH] and other[POS] == token[POS]
+            if same and marks[of_token[seen[slot]]] == mark:
                 break
             slot = (slot + 1) & mask
         if seen[slot] >= 0:
             of_token[t] = of_token[seen[slot]]
             continue
         seen[slot], of_token[t] = t, words
-        row = _look_up(keys, key_rows, token[ORTH]) or _look_up(keys, key_rows, token[LOWER])
+        row = _look_up(index, token[ORTH]) or _look_up(index, token[LOWER])
         rows[words] = row or 1 + token[LOWER] % UNKNOWN_ROWS
-        tags[words] = TAG_ROWS[token[POS]]
+        tags[words], marks[words] = TAG_ROWS[token[POS]], mark
         spelling[words, 0] = token[LOWER] % spelling_rows if spell_known or not row else 0
         spelling[words, 1] = (token[SUFFIX] >> 16) % spelling_rows
         spelling[words, 2] = (token[SHAPE] >> 32) % spelling_rows
         words += 1
-    return rows[:words], spelling[:words], tags[:words], of_token
+    return rows[:words], spelling[:words], tags[:words], marks[:words], of_token
 
 
 @njit(cache=True, nogil=True)
-def _look_up(keys: np.ndarray, key_rows: np.ndarray, key: int) -> int:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        if keys[middle] < key:
-            low = middle + 1
-        else:
-            high = middle
-    return key_rows[low] if low < len(keys) and keys[low] == key else 0
+def _look_up(index: tuple[np.ndarray, ...], key: int) -> int:
+    keys, rows, starts = index
+    prefix = (key >> 48) + 2**15
+    for i in range(starts[prefix], starts[prefix + 1]):
+        if keys[i] == key:
+            return rows[i]
+    return 0
+
+
+@njit(cache=True, nogil=True)
+def mark_entities(tokens: int, spans: np.ndarray, types: np.ndarray) -> np.ndarray:
+    """For each token, 0 or one more than its entity's type. The entity that starts last wins."""
+    marks = np.zeros(tokens, np.int64)
+    for e in range(len(spans)):
+        marks[spans[e, 0] : spans[e, 1]] = 1 + types[e]
+    return marks
 
 
 @njit(cache=True, nogil=True)

@@ -46,20 +46,23 @@ def make_lexicon(source: str | None, most: int, also: Iterable[str] = ()) -> Lex
         vectors.data[:] *= TYPICAL_VALUE / np.sqrt(np.square(vectors.data).mean())
     unknown = np.random.uniform(-0.1, 0.1, (1 + UNKNOWN_ROWS, vectors.data.shape[1]))
     unknown[0] = 0
-    rows = dict(zip(vectors.words, (vectors.rows + len(unknown)).tolist(), strict=True))
-    # Look-up falls back on lower case, so other spellings with the same vector need no key.
-    words = {w: row for w, row in rows.items() if w == w.lower() or rows.get(w.lower()) != row}
+    words = dict(zip(vectors.words, (vectors.rows + len(unknown)).tolist(), strict=True))
     return Lexicon(words, np.concatenate([unknown, vectors.data], dtype=np.float32))
 
 
 def read_words(
-    embedding: WordEmbedding, tokens: Tokens, chosen: np.ndarray, *, spell_known: bool = False
+    embedding: WordEmbedding,
+    tokens: Tokens,
+    chosen: np.ndarray,
+    marks: np.ndarray,
+    *,
+    spell_known: bool = False,
 ) -> Words:
     """Look up the `chosen` tokens. Words that have a vector skip the hashed row of their own."""
     from .kernels import find_words  # numba takes long to import, so wait until it is needed
 
-    keys, key_rows = embedding.index()
-    arrays = find_words(tokens.table, chosen, keys, key_rows, len(embedding.spelling), spell_known)
+    index = embedding.index()
+    arrays = find_words(tokens.table, chosen, marks, index, len(embedding.spelling), spell_known)
     return Words(*to_device(arrays, embedding.table.device))
 
 

@@ -9,7 +9,7 @@ from ..errors import InputError, needs_extra
 from ..nn.attention_cnn import HYPERNYMS, AttentionCNN
 from ..nn.positions import REACH
 from .batches import Candidates
-from .lexicon import TYPICAL_VALUE, Lexicon
+from .lexicon import Lexicon
 from .tokens import POS, TAG_ROWS, Tokens
 
 CBOW_SEQUENCES = 20_000
@@ -58,7 +58,7 @@ def _fit_cbow(embedding: torch.Tensor, sequences: list[list[int]]) -> None:
         vectors = Word2Vec(
             sequences, vector_size=embedding.shape[1], min_count=1, sample=0, workers=1, seed=seed
         ).wv
-        scaled = vectors.vectors * (TYPICAL_VALUE / vectors.vectors.std())
+        scaled = vectors.vectors * (float(embedding.std()) / vectors.vectors.std())
         embedding[vectors.index_to_key] = torch.from_numpy(scaled).to(embedding)
 
 

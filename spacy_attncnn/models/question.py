@@ -67,7 +67,9 @@ def read_questions(
     if prepare.mask_entities:
         chosen = preparation.mask_entities(tokens)
     lengths = torch.from_numpy(np.diff(chosen.searchsorted(tokens.bounds)))
-    words = read_words(network.words, tokens, chosen, spell_known=True)
+    words = read_words(
+        network.words, tokens, chosen, np.zeros(len(tokens.table), np.int64), spell_known=True
+    )
     return words, lengths.to(words.rows.device)
 
 

@@ -40,8 +40,8 @@ def build_attention_cnn(
     pos_width: int = 16,
     position_width: int = 16,
     type_width: int = 16,
-    encoder_width: int = 96,
-    encoder_depth: int = 2,
+    encoder_width: int = 128,
+    encoder_depth: int = 1,
     filters: int = 128,
     attention_width: int = 32,
     hidden_width: int = 128,
@@ -133,6 +133,8 @@ def _encode(
 
     def backprop_context() -> Any:
         gradient = torch2xp(torch.zeros_like(context) if context.grad is None else context.grad)
-        return backprop(model.ops.xp.split(gradient, np.cumsum([len(d) for d in docs])[:-1].tolist()))
+        return backprop(
+            model.ops.xp.split(gradient, np.cumsum([len(d) for d in docs])[:-1].tolist())
+        )
 
     return context, backprop_context

@@ -21,10 +21,15 @@ class WordVectors(NamedTuple):
     data: np.ndarray
 
     def select(self, most: int, also: Iterable[str] = ()) -> "WordVectors":
-        """Keep the words of the first `most` rows, and the words in `also`."""
+        """Keep the words of the first `most` rows, and the words in `also`.
+
+        Look-up falls back on lower case, so other spellings with the same row are dropped.
+        """
+        row_of = dict(zip(self.words, self.rows.tolist(), strict=True))
+        needed = [w == w.lower() or row_of.get(w.lower()) != row_of[w] for w in self.words]
         wanted = {form for word in also for form in (word, word.lower())}
         named = np.array([word in wanted for word in self.words])
-        keep = np.flatnonzero((self.rows < most) | named)
+        keep = np.flatnonzero(((self.rows < most) | named) & np.array(needed))
         used, rows = np.unique(self.rows[keep], return_inverse=True)
         return WordVectors([self.words[i] for i in keep], rows, self.data[used])
 

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .inputs import Layout
+from .linear import Linear
 from .positions import PLACES
 
 
@@ -16,8 +17,8 @@ class EntityAttention(nn.Module):
 
     def __init__(self, *, inputs: int, width: int, local: bool) -> None:
         super().__init__()
-        self.word = nn.Linear(inputs, width, bias=False)
-        self.entity = nn.Linear(inputs, width)
+        self.word = Linear(inputs, width, bias=False)
+        self.entity = Linear(inputs, width)
         self.score = nn.Parameter(torch.empty(width).uniform_(-0.1, 0.1))
         self.nearness = nn.Parameter(torch.zeros(PLACES)) if local else None
 
@@ -25,9 +26,10 @@ class EntityAttention(nn.Module):
         self, states: Tensor, cell_rows: Tensor, entities: Tensor, layout: Layout
     ) -> tuple[Tensor, Tensor]:
         """s as (mentions, inputs) and α as (cells,). `cell_rows` indexes `states`."""
-        hidden = self.word(states).float().index_select(0, cell_rows)
-        hidden += self.entity(entities).float().index_select(0, layout.cell_mention)
-        scores = torch.mv(hidden.tanh_(), self.score).float()
+        hidden = self.word(states).index_select(0, cell_rows)
+        hidden += self.entity(entities).index_select(0, layout.cell_mention)
+        # tanh(x) = 2σ(2x) - 1. σ is much faster, and the softmax ignores the constant.
+        scores = torch.mv(hidden.mul_(2).sigmoid_(), 2 * self.score)
         if self.nearness is not None:
             scores = scores + self.nearness.index_select(0, layout.cell_place)
         # tanh bounds u, so in float64 the softmax is safe without finding each mention's maximum.

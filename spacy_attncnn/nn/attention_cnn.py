@@ -1,5 +1,6 @@
 """The Attention-CNN, with all work that pairs can share done once."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -9,13 +10,12 @@ from torch.nn import functional as F
 from .attention import EntityAttention
 from .convolution import Convolution, Encoder, drop, per_token
 from .inputs import POS_TAGS, Layout, Words
+from .linear import Linear, linear
 from .pooling import max_over_time
 from .positions import Positions
 from .words import WordEmbedding
 
 HYPERNYMS = 4
-import os
-X = os.environ.get("X", "")
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,19 @@ class AttentionCNN(nn.Module):
         )
         self.tags = nn.Parameter(torch.randn(POS_TAGS, design.pos_width) * 0.3)
         self.types = nn.Parameter(torch.randn(types, design.type_width) * 0.3)
+        self.marks = nn.Parameter(torch.randn(1 + types, design.type_width) * 0.3)
         width = self.words.width + context_width
-        conv_inputs = width + design.pos_width
+        inputs = width + design.pos_width + design.type_width
         if design.encoder_width:
-            self.project = nn.Linear(conv_inputs, design.encoder_width)
+            self.project = Linear(inputs, design.encoder_width)
             self.encoder = Encoder(width=design.encoder_width, depth=design.encoder_depth)
-            width = conv_inputs = design.encoder_width
-            self.marks = nn.Parameter(torch.randn(types, width) * 0.1)
-        self.convolution = Convolution(inputs=conv_inputs, outputs=design.filters, window=1 if "w1" in X else 3)
+            width = design.encoder_width
+        # Above an encoder layer, each token's state already holds its neighbours.
+        self.convolution = (
+            Linear(width, design.filters)
+            if design.encoder_width and design.encoder_depth
+            else Convolution(inputs=design.encoder_width or inputs, outputs=design.filters)
+        )
         self.positions = Positions(width=design.position_width, filters=design.filters)
 
         entity_width = design.type_width
@@ -81,25 +86,61 @@ class AttentionCNN(nn.Module):
             self.register_buffer("hypernyms", torch.zeros(rows, HYPERNYMS, dtype=torch.int32))
             entity_width += 2 * width + vector_width
         self.pools = 2 if design.pair_features else 1
-        self.hidden = nn.Linear(self.pools * design.filters, design.hidden_width)
+        self.hidden = Linear(self.pools * design.filters, design.hidden_width)
         bound = 0.5 * max(entity_width, 1) ** -0.5
         self.roles = nn.Parameter(
             torch.empty(2, design.hidden_width, entity_width).uniform_(-bound, bound)
         )
-        self.output = nn.Linear(design.hidden_width, classes)
+        self.output = Linear(design.hidden_width, classes)
+        self.output.bias.data[0] += math.log(classes)  # most pairs have no relation
 
     def forward(
         self, words: Words, layout: Layout, context: Tensor | None = None, dropout: float = 0.0
     ) -> tuple[Tensor, Tensor]:
         """Logits as (pairs, classes), and attention as (cells,). `context` has a row per token."""
-        design = self.design
         states, inputs, of_token = self._read(words, layout, context, dropout)
-        shared = self.convolution(inputs, layout.neighbours[:, 1:2] if "w1" in X else layout.neighbours, of_token)
+        if isinstance(self.convolution, Convolution):
+            shared = self.convolution(inputs, layout.neighbours, of_token)
+        else:
+            shared = self.convolution(inputs)
         # tanh commutes with max, so it waits until after the pooling.
-        pooled = max_over_time(shared, self.positions(), layout, self.pools)
-        pooled = pooled.relu() if "rp" in X else pooled.tanh()
+        pooled = tanh(max_over_time(shared, self.positions(), layout, self.pools))
+        mentions, weights = self._mentions(states, of_token, words, layout)
+        mentions = drop(mentions, dropout)
 
-        members, cells = per_token_rows(of_token, layout.member_token, layout.cell_token)
+        hidden = self.hidden(drop(pooled, dropout))
+        for weight, chosen in zip(self.roles, (layout.first, layout.second), strict=True):
+            if len(chosen) < len(mentions):
+                hidden = hidden + linear(mentions.index_select(0, chosen), weight)
+            else:  # entities have several pairs each, so compute their shares once
+                hidden = hidden + linear(mentions, weight).index_select(0, chosen)
+        hidden = F.gelu(hidden) if self.design.pair_features else tanh(hidden)
+        return self.output(drop(hidden, dropout)), weights
+
+    def _read(
+        self, words: Words, layout: Layout, context: Tensor | None, dropout: float
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """What attention reads, what the convolution reads, and each token's row if not its own."""
+        of_token: Tensor | None = words.of_token
+        states = self.words(words)
+        extras = [self.tags.index_select(0, words.tags), self.marks.index_select(0, words.marks)]
+        if context is not None:
+            states = torch.cat([per_token(states, of_token), context], 1)
+            extras, of_token = [per_token(extra, of_token) for extra in extras], None
+        states = drop(states, dropout)
+        inputs = torch.cat([states, *extras], 1)
+        if not self.design.encoder_width:
+            return states, inputs, of_token
+        states = self.encoder(self.project(inputs), layout.neighbours, of_token, dropout / 2)
+        return states, drop(states, dropout / 2), None
+
+    def _mentions(
+        self, states: Tensor, of_token: Tensor | None, words: Words, layout: Layout
+    ) -> tuple[Tensor, Tensor]:
+        """Each mention's features, and its attention: even weights in a network without any."""
+        design, members, cells = self.design, layout.member_token, layout.cell_token
+        if of_token is not None:
+            members, cells = of_token.index_select(0, members), of_token.index_select(0, cells)
         entities = F.embedding_bag(members, states, layout.member_offsets, mode="mean")
         parts = [self.types.index_select(0, layout.mention_type)]
         if design.attention_width:
@@ -111,38 +152,7 @@ class AttentionCNN(nn.Module):
             parts.append(entities)
         if design.lexical_features:
             parts += self._lexical(per_token(states, of_token), words, layout)
-        mentions = drop(torch.cat(parts, 1), dropout)
-
-        hidden = self.hidden(drop(pooled, dropout))
-        for weight, chosen in zip(self.roles, (layout.first, layout.second), strict=True):
-            if len(chosen) < len(mentions):
-                hidden += F.linear(mentions.index_select(0, chosen), weight)
-            else:
-                hidden += F.linear(mentions, weight).index_select(0, chosen)
-        hidden = hidden.tanh_() if "th" in X else F.gelu(hidden)
-        return self.output(drop(hidden, dropout)).float(), weights
-
-    def _read(
-        self, words: Words, layout: Layout, context: Tensor | None, dropout: float
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """What attention reads, what the convolution reads, and each token's row if not its own."""
-        of_token: Tensor | None = words.of_token
-        states, tags = self.words(words), self.tags.index_select(0, words.tags)
-        if dropout and "wd" in X:
-            states = states * (torch.rand(len(states), 1) > 0.08)
-        if context is not None:
-            states = torch.cat([per_token(states, of_token), context], 1)
-            tags, of_token = per_token(tags, of_token), None
-        states = drop(states, dropout)
-        inputs = torch.cat([states, tags], 1)
-        if not self.design.encoder_width:
-            return states, inputs, of_token
-        states = self.project(inputs).float()
-        if "mk" in X:
-            sizes = layout.member_offsets.diff(append=torch.tensor([len(layout.member_token)]))
-            states = per_token(states, of_token).index_add(0, layout.member_token, self.marks[layout.mention_type.repeat_interleave(sizes)]); of_token=None
-        states = self.encoder(states, layout.neighbours, of_token, dropout / 2)
-        return states, drop(states, dropout / 2), None
+        return torch.cat(parts, 1), weights
 
     def _lexical(self, states: Tensor, words: Words, layout: Layout) -> list[Tensor]:
         """The words before and after each entity, and the hypernyms of its last word."""
@@ -151,8 +161,10 @@ class AttentionCNN(nn.Module):
         padded = F.pad(states, (0, 0, 0, 1))
         rows = self.hypernyms[words.rows[words.of_token[lasts]]]
         hypernyms = self.words.static(rows.view(-1)).view(len(rows), HYPERNYMS, -1).mean(1)
-        return [padded[layout.neighbours[starts, 0]], padded[layout.neighbours[lasts, 2]], hypernyms]
+        before, after = layout.neighbours[starts, 0], layout.neighbours[lasts, 2]
+        return [padded[before], padded[after], hypernyms]
 
 
-def per_token_rows(of_token: Tensor | None, *tokens: Tensor) -> list[Tensor]:
-    return [t if of_token is None else of_token.index_select(0, t) for t in tokens]
+def tanh(values: Tensor) -> Tensor:
+    """As 2σ(2x) - 1, which on CPU is several times faster for all but the smallest inputs."""
+    return values.tanh() if len(values) < 32 else values.mul(2).sigmoid_().mul(2).sub_(1)

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .linear import linear
+
 
 class Convolution(nn.Module):
     """y_t = b + Σ_k W_k x_{neighbours[t, k]}, with zeros past the edges of a context."""
@@ -19,7 +21,7 @@ class Convolution(nn.Module):
         window, outputs, inputs = self.weight.shape
         if of_token is not None:
             neighbours = F.pad(of_token, (0, 1), value=len(states))[neighbours]
-        shares = F.linear(F.pad(states, (0, 0, 0, 1)), self.weight.view(-1, inputs)).float()
+        shares = linear(F.pad(states, (0, 0, 0, 1)), self.weight.view(-1, inputs))
         rows = torch.add(torch.arange(window, device=states.device), neighbours, alpha=window)
         return F.embedding_bag(rows, shares.view(-1, outputs), mode="sum").add_(self.bias)
 

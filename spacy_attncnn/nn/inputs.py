@@ -2,7 +2,7 @@
 
 Shapes use one vocabulary:
 
-- words: the distinct (spelling, POS) combinations of a batch
+- words: the distinct (spelling, POS, entity type) combinations of a batch
 - tokens: the tokens of all contexts, end to end; a context is a stretch of text read as a whole
 - mentions: the entities, once for each context that they stand in
 - cells: one for each token of each mention's context
@@ -23,6 +23,8 @@ class Words(NamedTuple):
     """(words, features) rows of the hashed embedding"""
     tags: Tensor
     """(words,) the coarse POS tag"""
+    marks: Tensor
+    """(words,) 0 outside the entities, else one more than the row of the entity's type"""
     of_token: Tensor
     """(tokens,) which word each token is"""
 

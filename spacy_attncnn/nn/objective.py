@@ -5,8 +5,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 IMPOSSIBLE = -1e4
-import os
-SMOOTHING = float(os.environ.get("LS", 0.05))
 
 
 def probabilities(logits: Tensor, allowed: Tensor, *, multi_label: bool) -> Tensor:
@@ -30,9 +28,10 @@ def loss(
     else:
         logs = logits.log_softmax(-1)
         targets = targets / targets.sum(1, keepdim=True)
-        targets = targets.lerp(allowed / allowed.sum(1, keepdim=True), SMOOTHING)
     total = -(targets * logs).sum(-1).mean()
     if len(logits) == 2:
         shares = logs.exp()
-        total = total + consistency / 2 * ((shares[0] - shares[1]) * (logs[0] - logs[1])).sum(-1).mean()
+        total = (
+            total + consistency / 2 * ((shares[0] - shares[1]) * (logs[0] - logs[1])).sum(-1).mean()
+        )
     return total

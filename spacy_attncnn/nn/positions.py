@@ -35,7 +35,7 @@ class Positions(nn.Module):
 
     def __init__(self, *, width: int, filters: int) -> None:
         super().__init__()
-        self.embeddings = nn.Parameter(torch.randn(2, DISTANCES, width) * 0.3)
+        self.embeddings = nn.Parameter(torch.randn(2, DISTANCES, width))
         self.weight = nn.Parameter(torch.empty(2, 3 * width, filters).uniform_(-0.1, 0.1))
         self.register_buffer("windows", _windows(), persistent=False)
         self._tables: Tensor | None = None
@@ -57,4 +57,4 @@ class Positions(nn.Module):
     def _compute(self) -> Tensor:
         padded = F.pad(self.embeddings, (0, 0, 0, 1))
         windows = padded.index_select(1, self.windows.view(-1)).view(2, PLACES, -1)
-        return torch.bmm(windows, self.weight).float()
+        return torch.bmm(windows, self.weight)

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from .convolution import Convolution, drop
 from .inputs import Words
+from .linear import Linear
 from .words import WordEmbedding
 
 SPELLING_ROWS = 8192
@@ -37,8 +38,8 @@ class QuestionCNN(nn.Module):
             )
             for number, window in enumerate(windows)
         )
-        self.hidden = nn.Linear(filters * (1 if in_series else len(windows)), hidden_width)
-        self.output = nn.Linear(hidden_width, classes)
+        self.hidden = Linear(filters * (1 if in_series else len(windows)), hidden_width)
+        self.output = Linear(hidden_width, classes)
 
     def forward(self, words: Words, lengths: Tensor, dropout: float = 0.0) -> Tensor:
         """(questions, classes) logits. An empty question pools to zeros."""

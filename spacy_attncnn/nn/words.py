@@ -34,12 +34,14 @@ class WordEmbedding(nn.Module):
         self.register_buffer("scales", torch.empty(rows, 1))
         self.spelling = nn.Parameter(torch.empty(spelling_rows, spelling_width).uniform_(-0.1, 0.1))
         self.width = vector_width + spelling_width
-        self._index: tuple[np.ndarray, np.ndarray] | None = None
+        self._index: tuple[np.ndarray, ...] | None = None
 
-    def index(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sorted keys and their rows, in host memory wherever the table is."""
+    def index(self) -> tuple[np.ndarray, ...]:
+        """In host memory: the sorted keys, their rows, and where each 16-bit prefix starts."""
         if self._index is None:
-            self._index = self.keys.cpu().numpy(), self.key_rows.cpu().numpy()
+            keys = self.keys.cpu().numpy()
+            starts = (keys >> 48).searchsorted(np.arange(-(2**15), 2**15 + 1)).astype(np.int32)
+            self._index = keys, self.key_rows.cpu().numpy(), starts
         return self._index
 
     def static(self, rows: Tensor) -> Tensor:

@@ -31,7 +31,9 @@ def relation_view(rel: Relation) -> View:
         span = rel.attention.span
         for entity, weights in (rel.head, rel.attention.head), (rel.tail, rel.attention.tail):
             words = zip(span, weights.tolist(), (weights / weights.max()).tolist(), strict=True)
-            shown = [(token.text, token.whitespace_, weight, share) for token, weight, share in words]
+            shown = [
+                (token.text, token.whitespace_, weight, share) for token, weight, share in words
+            ]
             view["attention"].append({"entity": entity.text, "words": shown})
     return view
 
@@ -78,10 +80,14 @@ def _passage_view(
         "columns": line[span.end] - 1,
         "rows": max(heights, default=0),
         "pieces": [(line[a], span.doc[a:b].text, a in marked) for a, b in pairwise(cuts)],
-        "entities": [(*bar, depth, e[2]) for bar, depth, e in zip(bars, depths, entities, strict=True)],
+        "entities": [
+            (*bar, depth, e[2]) for bar, depth, e in zip(bars, depths, entities, strict=True)
+        ],
         "relations": [
             relation_view(rel) | {"arrow": arrow, "height": height, "forward": head <= tail}
-            for rel, arrow, height, (head, tail) in zip(relations, arrows, heights, ends, strict=True)
+            for rel, arrow, height, (head, tail) in zip(
+                relations, arrows, heights, ends, strict=True
+            )
         ],
     }
 

@@ -35,7 +35,7 @@ from .gold import Gold, align_gold, type_names, with_entities
 from .scheme import Scheme
 
 DEFAULT_THRESHOLD = 0.4
-TOKENS_PER_BATCH = 20_000
+TOKENS_PER_BATCH = 50_000
 HOW_TO_TRAIN = (
     "Train one with `attncnn convert`, `attncnn init-config` and `spacy train`, or call "
     "nlp.initialize(get_examples) and nlp.update()."
@@ -179,7 +179,11 @@ class RelationExtractor(TrainablePipe):
         self._return_bundled()
         scheme = Scheme.from_json(labels) if labels else self._blank
         if start_from:
-            folder = storage.BUNDLED if start_from == "bundled" else pipeline_folder(start_from) / self.name
+            folder = (
+                storage.BUNDLED
+                if start_from == "bundled"
+                else pipeline_folder(start_from) / self.name
+            )
             self._load(storage.read(folder), folder)
             scheme = self.scheme
         elif not self._shim.cfg:
@@ -271,7 +275,12 @@ class RelationExtractor(TrainablePipe):
 
     def _borrow_bundled(self) -> None:
         """An English component with the default model and no training gets the bundled weights."""
-        if not storage.BUNDLED.exists() or self.scheme.labels or self.vocab.lang != "en" or self.model.layers:
+        if (
+            not storage.BUNDLED.exists()
+            or self.scheme.labels
+            or self.vocab.lang != "en"
+            or self.model.layers
+        ):
             return
         with _loading:
             if not self.scheme.labels and self.model.attrs == build_attention_cnn().attrs:

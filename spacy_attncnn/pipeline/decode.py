@@ -46,7 +46,9 @@ class Recorder:
         docs = (bounds[1:] > bounds[:-1]).nonzero()[0]
         ends = self.tokens.characters(bounds[docs[:, None] + (0, 1)])[:, 1]
         record = FORMAT_VERSION, self.source
-        return [(doc, 0, end, record) for doc, end in zip(docs.tolist(), ends.tolist(), strict=True)]
+        return [
+            (doc, 0, end, record) for doc, end in zip(docs.tolist(), ends.tolist(), strict=True)
+        ]
 
     def relations(
         self,

@@ -40,7 +40,9 @@ def load_pipeline(name: str, *, threshold: float | None = None, gpu_id: int = -1
 
 
 def extractor_of(nlp: Language) -> RelationExtractor:
-    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)][-1]
+    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)][
+        -1
+    ]
 
 
 def entity_finders(nlp: Language) -> list[str]:

@@ -83,7 +83,9 @@ def filter_phrases(network: QuestionCNN, docs: Sequence[Doc]) -> list[list[str]]
         best = values.topk(min(50, len(places)), dim=0).indices.T.tolist()
     phrases = []
     for tokens, (before, after) in zip(best, network.fields(), strict=True):
-        spans = (doc[max(i - before, 0) : i + after + 1] for doc, i in map(places.__getitem__, tokens))
+        spans = (
+            doc[max(i - before, 0) : i + after + 1] for doc, i in map(places.__getitem__, tokens)
+        )
         phrases.append(list(dict.fromkeys(span.text.lower() for span in spans))[:PHRASES])
     return phrases
 

@@ -11,7 +11,15 @@ from spacy.tokens import Doc
 
 from ..errors import InputError
 from ..formats.record import Notes
-from ..formats.source import column_name, filled_lines, first_of, located, place, read_csv, read_json
+from ..formats.source import (
+    column_name,
+    filled_lines,
+    first_of,
+    located,
+    place,
+    read_csv,
+    read_json,
+)
 
 TEXT_FIELDS = "question", "text"
 LABEL_FIELDS = "labels", "label", "relations", "relation"

@@ -16,7 +16,7 @@ from .corpus import TAGGING
 
 AUTO = "auto"
 
-_MODELS: dict[str, dict[str, Any]] = {
+MODELS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "spelling_width": 0,
@@ -26,7 +26,7 @@ _MODELS: dict[str, dict[str, Any]] = {
         "encoder_width": 0,
         "encoder_depth": 0,
         "filters": 100,
-        "attention_width": 50,
+        "attention_width": 48,
         "hidden_width": 128,
         "margin": 100,
         "pair_features": False,
@@ -41,9 +41,9 @@ _MODELS: dict[str, dict[str, Any]] = {
         "learn_rate_scale": 10.0,
     },
 }
-_DROPOUT = {"default": 0.4, "paper": 0.4, "transformer": 0.1}
-STEPS = {"default": 6000, "paper": 8000, "transformer": 1400}
-PRESETS = tuple(_MODELS)
+_DROPOUT = {"default": 0.3, "paper": 0.25, "transformer": 0.1}
+STEPS = {"default": 5000, "paper": 4000, "transformer": 1400}
+PRESETS = tuple(MODELS)
 
 
 @dataclass
@@ -97,12 +97,14 @@ def relation_config(choices: Choices) -> str:
     if choices.entities == "train":
         trained = ["tok2vec"] * choices.shared_tok2vec + ["spancat" if choices.spans_key else "ner"]
     elif choices.entities != "gold":
-        finders, _ = source_components(choices.entities, ("ner", "entity_ruler", "spancat", "span_ruler"))
+        finders, _ = source_components(
+            choices.entities, ("ner", "entity_ruler", "spancat", "span_ruler")
+        )
         sourced.update(finders)
         frozen += finders
 
     defaults = inspect.signature(build_attention_cnn).parameters
-    model = {name: p.default for name, p in defaults.items() if name != "tok2vec"} | _MODELS[preset]
+    model = {name: p.default for name, p in defaults.items() if name != "tok2vec"} | MODELS[preset]
     if not tagger:
         model["pos_width"] = 0
     if not vectors and preset != "transformer":
@@ -110,7 +112,10 @@ def relation_config(choices: Choices) -> str:
     unscored = ["tag_acc", "pos_acc", "morph_acc", "sents_f", "sents_p", "sents_r"]
     if choices.entities != "train":
         unscored += ["ents_f", "ents_p", "ents_r"]
-    values = asdict(choices) | {"tagger": tagger, "vectors": None if choices.start_from else vectors}
+    values = asdict(choices) | {
+        "tagger": tagger,
+        "vectors": None if choices.start_from else vectors,
+    }
     return render(
         "relation.cfg",
         **values | {"steps": choices.steps or STEPS[preset]},

@@ -51,7 +51,11 @@ def read_gold(path: Path, vocab: Vocab) -> list[Doc]:
 
 def unannotated(gold: Doc, *, entities: bool, tags: bool = True, vocab: Vocab | None = None) -> Doc:
     """A Doc with the gold's tokens and sentences, and perhaps its entities and POS tags."""
-    doc = Doc(gold.vocab if vocab is None else vocab, [t.text for t in gold], [bool(t.whitespace_) for t in gold])
+    doc = Doc(
+        gold.vocab if vocab is None else vocab,
+        [t.text for t in gold],
+        [bool(t.whitespace_) for t in gold],
+    )
     kept = ["POS", "SENT_START"] if tags else ["SENT_START"]
     doc.from_array(kept, gold.to_array(kept))
     if entities:
@@ -74,7 +78,9 @@ def annotate(nlp: Language, docs: Iterable[Doc], components: Sequence[str]) -> N
 
 @registry.readers("attncnn.Corpus.v1")
 def make_corpus(
-    path: Path | None, gold_entities: bool = True, components: list[str] = []  # noqa: B006
+    path: Path | None,
+    gold_entities: bool = True,
+    components: list[str] = [],  # noqa: B006
 ) -> Callable[[Language], Iterable[Example]]:
     """`components` name frozen parts of the pipeline to run once here, and not in each epoch."""
     examples: list[Example] = []

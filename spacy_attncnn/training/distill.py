@@ -76,11 +76,15 @@ def swapped(docs: Sequence[Doc], copies: int, rng: random.Random) -> Iterator[Do
 def noun_pairs(doc: Doc, rng: random.Random) -> Iterator[Doc]:
     """For a corpus such as SemEval's: the words around one pair of nearby nouns in each sentence."""
     for sentence in doc.sents:
-        nouns = [t.i for t, after in pairwise(sentence) if t.pos_ == "NOUN" != after.pos_]
+        tags = pairwise([*(token.pos_ for token in sentence), ""])
+        nouns = [i for i, (tag, after) in enumerate(tags, sentence.start) if tag == "NOUN" != after]
         pairs = [(a, b) for n, a in enumerate(nouns) for b in nouns[n + 1 : n + 3]]
         if pairs := [(a, b) for a, b in pairs if b - a <= NOUN_DISTANCE]:
             a, b = rng.choice(pairs)
-            start, end = max(a - NOUN_MARGIN, sentence.start), min(b + 1 + NOUN_MARGIN, sentence.end)
+            start, end = (
+                max(a - NOUN_MARGIN, sentence.start),
+                min(b + 1 + NOUN_MARGIN, sentence.end),
+            )
             one, other = (Span(doc, i, i + 1, UNTYPED) for i in (a, b))
             between = (doc[start:a], None), (one, one), (doc[a + 1 : b], None), (other, other)
             yield _joined(doc, [*between, (doc[b + 1 : end], None)])

@@ -33,7 +33,12 @@ def fuse_vectors(
         # Unit length gives every source the same say in the PCA.
         joined = torch.cat([torch.nn.functional.normalize(b - b.mean(0)) for b in blocks], dim=1)
         axes = torch.linalg.eigh(joined.T @ joined).eigenvectors.flip(1)[:, :width]
-        return WordVectors(base.words, base.rows, (joined @ axes).numpy())
+        # PCA puts most of the signal in a few dimensions, which dropout would then wipe out.
+        noise = torch.randn(
+            axes.shape[1], axes.shape[1], generator=torch.Generator().manual_seed(0)
+        )
+        rotation = torch.linalg.qr(noise).Q
+        return WordVectors(base.words, base.rows, (joined @ (axes @ rotation)).numpy())
 
 
 def write_vectors(vectors: WordVectors, path: Path) -> None:

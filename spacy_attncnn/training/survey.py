@@ -55,7 +55,9 @@ class Survey:
 
     def fit(self, choices: Choices) -> Choices:
         """The same choices, with candidates, symmetry and training length to suit the corpus."""
-        common = {c for c, rels in self.unreachable.items() if len(rels) > RARE * len(self.distances)}
+        common = {
+            c for c, rels in self.unreachable.items() if len(rels) > RARE * len(self.distances)
+        }
         distances = sorted(self.distances)
         reach = max(10, ceil(distances[int(0.99 * len(distances))] / 10) * 10)
         batch_words = min(choices.batch_words, max(100, self.words // 60))

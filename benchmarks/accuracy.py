@@ -1,0 +1,66 @@
+"""Train SemEval models over several seeds, and report the mean and spread of their test scores.
+
+Needs the corpus of `project run convert`; `best` also needs `vectors` and `distill`.
+"""
+
+import json
+import sys
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Annotated
+
+import typer
+
+sys.path.append(str(Path(__file__).parent.parent / "scripts"))
+from commands import attncnn, train  # noqa: E402
+
+MODEL = "components.relation_attncnn.model."
+CORPUS = Path("corpus")
+ROWS = {
+    "words": (
+        "paper",
+        {MODEL + "attention_width": 0, MODEL + "pos_width": 0, MODEL + "position_width": 0},
+    ),
+    "positions": ("paper", {MODEL + "attention_width": 0, MODEL + "pos_width": 0}),
+    "pos": ("paper", {MODEL + "attention_width": 0}),
+    "attention": ("paper", {}),
+    "lexical": ("paper", {MODEL + "lexical_features": "true"}),
+    "default": ("default", {}),
+    "best": (
+        "default",
+        {"paths.train": CORPUS / "distilled.spacy", "paths.vectors": CORPUS / "fused.bin"},
+    ),
+}
+
+
+def run(row, seed, gpu_id):
+    config, overrides = ROWS[row]
+    folder = Path("training", row if seed == 0 else f"{row}-{seed}")
+    seconds = train(
+        f"configs/{config}.cfg", folder, CORPUS, gpu_id, {"system.seed": seed, **overrides}
+    )
+    model, metrics = folder / "model-best", folder / "metrics.json"
+    attncnn("tune", model, CORPUS / "dev.spacy")
+    attncnn("evaluate", model, CORPUS / "test.spacy", "-o", metrics, "--errors", 0)
+    scores = json.loads(metrics.read_text("utf-8"))
+    return 100 * scores["rel_macro_f"], 100 * scores["rel_macro_f_undirected"], seconds
+
+
+def main(
+    rows: list[str], seed: Annotated[list[int] | None, typer.Option()] = None, gpu_id: int = -1
+):
+    lines = ["| Row | Official F1 | Undirected | Seconds | Each seed |"]
+    for row in rows:
+        official, undirected, seconds = zip(
+            *(run(row, s, gpu_id) for s in seed or range(3)), strict=True
+        )
+        spread = f" ± {stdev(official):.1f}" if len(official) > 1 else ""
+        each = ", ".join(f"{score:.2f}" for score in official)
+        lines.append(
+            f"| {row} | {fmean(official):.1f}{spread} | {fmean(undirected):.1f} | {fmean(seconds):.0f} | {each} |"
+        )
+        print(*lines, sep="\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,195 @@
+title: spacy-attncnn
+description: Train, score and package the relation and question models. See docs/project.md.
+
+vars:
+  config: default
+  data: assets/data
+  gpu: -1
+  seed: 0
+  questions: simplequestions
+
+directories: [corpus, training, packages]
+
+workflows:
+  train: [fetch, convert, fit, evaluate]
+  ablation: [fetch, convert, ablate]
+  best: [fetch, convert, vectors, teacher, distill, student]
+  example: [example-convert, example-fit]
+
+commands:
+  - name: fetch
+    help: Get SemEval and the English pipelines if they are missing, and check the files.
+    script:
+      - python scripts/fetch_data.py semeval2010 "${vars.data}"
+      - python scripts/fetch_pipelines.py en_core_web_sm en_core_web_lg
+
+  - name: convert
+    help: Convert and tag SemEval once, holding out 1,000 training sentences for dev.
+    script:
+      - >-
+        python -m spacy_attncnn convert "${vars.data}/semeval2010/TRAIN_FILE.TXT"
+        -o corpus/train.spacy --dev corpus/dev.spacy --dev-size 1000 --tagger en_core_web_sm
+      - >-
+        python -m spacy_attncnn convert "${vars.data}/semeval2010/TEST_FILE_FULL.TXT"
+        -o corpus/test.spacy --tagger en_core_web_sm
+    deps: ["${vars.data}/semeval2010/TRAIN_FILE.TXT", "${vars.data}/semeval2010/TEST_FILE_FULL.TXT"]
+    outputs: [corpus/train.spacy, corpus/dev.spacy, corpus/test.spacy]
+
+  - name: fit
+    help: Train configs/<config>.cfg into training/<config>, and tune its threshold on dev.
+    script:
+      - >-
+        python -m spacy train configs/${vars.config}.cfg -o training/${vars.config}
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --system.seed ${vars.seed} --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_attncnn tune training/${vars.config}/model-best corpus/dev.spacy
+        --gpu-id ${vars.gpu}
+
+  - name: evaluate
+    help: Score on the test set, with a report and answers for the official scorer.
+    script:
+      - >-
+        python -m spacy_attncnn evaluate training/${vars.config}/model-best corpus/test.spacy
+        -o training/${vars.config}/metrics.json --report training/${vars.config}/report.html
+        --answers training/${vars.config}/answers.txt --errors 0 --gpu-id ${vars.gpu}
+
+  - name: package
+    help: Build a wheel of the trained pipeline in packages/.
+    script:
+      - >-
+        python -m spacy package training/${vars.config}/model-best packages
+        --name attncnn_${vars.config} --version 0.1.0 --build wheel --force
+
+  - name: ablate
+    help: Train the paper's five ablation rows with three seeds each.
+    script:
+      - python benchmarks/accuracy.py words positions pos attention lexical --gpu-id ${vars.gpu}
+
+  - name: vectors
+    help: Fuse static vectors from two transformers.
+    script:
+      - python -m spacy_attncnn vectors -o corpus/fused.bin
+    outputs: [corpus/fused.bin]
+
+  - name: teacher
+    help: Train the transformer into training/transformer.
+    script:
+      - python -m spacy project run fit . --vars.config transformer --vars.gpu ${vars.gpu}
+    deps: [configs/transformer.cfg, corpus/train.spacy]
+    outputs: [training/transformer/model-best/relation_attncnn/cfg]
+
+  - name: distill
+    help: Have the transformer label the training data, copies of it, and unlabelled text.
+    script:
+      - python scripts/unlabelled_text.py corpus/unlabelled.jsonl
+      - >-
+        python -m spacy_attncnn distill corpus/train.spacy -o corpus/distilled.spacy
+        --teacher training/transformer/model-best --text corpus/unlabelled.jsonl --nouns
+        --gpu-id ${vars.gpu}
+    deps: [training/transformer/model-best/relation_attncnn/cfg]
+    outputs: [corpus/distilled.spacy]
+
+  - name: student
+    help: Train the default network on the fused vectors and the soft labels, into training/best.
+    script:
+      - python benchmarks/accuracy.py best --seed ${vars.seed} --gpu-id ${vars.gpu}
+
+  - name: conll04
+    help: Train and score on CoNLL04, with gold entities and end to end.
+    script:
+      - python scripts/fetch_data.py conll04 "${vars.data}"
+      - python scripts/fetch_pipelines.py en_core_web_sm en_core_web_lg
+      - python benchmarks/conll04.py "${vars.data}" --gpu-id ${vars.gpu}
+
+  - name: bundled
+    help: Rebuild the bundled model from Re-DocRED, and score it.
+    script:
+      - python scripts/fetch_data.py redocred "${vars.data}"
+      - python scripts/fetch_pipelines.py en_core_web_sm en_core_web_lg
+      - python scripts/bundled_corpus.py "${vars.data}" corpus/bundled
+      - python scripts/build_bundled.py corpus/bundled --gpu-id ${vars.gpu}
+      - python benchmarks/bundled.py "${vars.data}"
+
+  - name: questions
+    help: Train both question models on <questions>, and compare them with linear SVCs.
+    script:
+      - python scripts/fetch_data.py ${vars.questions} "${vars.data}"
+      - python scripts/fetch_pipelines.py en_core_web_lg
+      - python scripts/train_questions.py ${vars.questions} "${vars.data}" --gpu-id ${vars.gpu}
+
+  - name: example-convert
+    help: Convert the small model-written corpus in assets/.
+    script:
+      - >-
+        python -m spacy_attncnn convert assets/example.jsonl
+        -o corpus/example/train.spacy --dev corpus/example/dev.spacy
+      - python -m spacy_attncnn debug corpus/example/train.spacy --dev corpus/example/dev.spacy
+
+  - name: example-fit
+    help: Learn its entities and relations into training/example. Needs no download at all.
+    script:
+      - >-
+        python -m spacy_attncnn init-config corpus/example/config.cfg --force
+        --corpus corpus/example/train.spacy --entities train --tagger none --vectors none
+      - >-
+        python -m spacy train corpus/example/config.cfg -o training/example --gpu-id ${vars.gpu}
+        --paths.train corpus/example/train.spacy --paths.dev corpus/example/dev.spacy
+      - python -m spacy_attncnn evaluate training/example/model-best corpus/example/dev.spacy
+
+assets:
+  - dest: assets/data/semeval2010/TRAIN_FILE.TXT
+    url: https://raw.githubusercontent.com/sahitya0000/Relation-Classification/8eebbf2727013aaaa5ecd18b1f4732bd848e1e1c/corpus/SemEval2010_task8_training/TRAIN_FILE.TXT
+    checksum: "00313246d2c0987371ec18478a69ebdc"
+  - dest: assets/data/semeval2010/TEST_FILE_FULL.TXT
+    url: https://raw.githubusercontent.com/sahitya0000/Relation-Classification/8eebbf2727013aaaa5ecd18b1f4732bd848e1e1c/corpus/SemEval2010_task8_testing_keys/TEST_FILE_FULL.TXT
+    checksum: "992ced37aa4d4da04eba94ad29639b18"
+  - dest: assets/data/conll04/conll04_train.json
+    url: https://raw.githubusercontent.com/YoumiMa/TablERT-CNN/055333c2b0dfff48fbab8fa73367cc0766c89862/data/datasets/conll04/conll04_train.json
+    checksum: "d51abce16606e6e21cd32cbe4c901067"
+  - dest: assets/data/conll04/conll04_dev.json
+    url: https://raw.githubusercontent.com/YoumiMa/TablERT-CNN/055333c2b0dfff48fbab8fa73367cc0766c89862/data/datasets/conll04/conll04_dev.json
+    checksum: "536a097f2d1e8d82c5098e20a727b5c5"
+  - dest: assets/data/conll04/conll04_test.json
+    url: https://raw.githubusercontent.com/YoumiMa/TablERT-CNN/055333c2b0dfff48fbab8fa73367cc0766c89862/data/datasets/conll04/conll04_test.json
+    checksum: "eeba84c854ea0e3df61defe534be8d1a"
+  - dest: assets/data/redocred/dev_revised.json
+    url: https://raw.githubusercontent.com/tonytan48/Re-DocRED/ccfb54f5ddf5836027c87badda10f6dfc56efaac/data/dev_revised.json
+    checksum: "99f5fda2cd7c32fcd974a623fe3b9bcb"
+  - dest: assets/data/redocred/test_revised.json
+    url: https://raw.githubusercontent.com/tonytan48/Re-DocRED/ccfb54f5ddf5836027c87badda10f6dfc56efaac/data/test_revised.json
+    checksum: "0e4f0c35e8c62aed53a4c3a897fe7b48"
+    excerpt: {name: test_revised.first300.json, checksum: "a028236812a73a80ce357886768dc051"}
+  - dest: assets/data/simplequestions-wikidata/annotated_wd_data_train.txt
+    url: https://raw.githubusercontent.com/askplatypus/wikidata-simplequestions/df69267f1db4f85a71325e7e8c06e192bcaf0b0e/annotated_wd_data_train.txt
+    checksum: "1b42594db277df19d9a73f5227627ada"
+  - dest: assets/data/simplequestions-wikidata/annotated_wd_data_valid.txt
+    url: https://raw.githubusercontent.com/askplatypus/wikidata-simplequestions/df69267f1db4f85a71325e7e8c06e192bcaf0b0e/annotated_wd_data_valid.txt
+    checksum: "2777dc738d3472b383cc01bf1e50cbb7"
+  - dest: assets/data/simplequestions-wikidata/annotated_wd_data_test.txt
+    url: https://raw.githubusercontent.com/askplatypus/wikidata-simplequestions/df69267f1db4f85a71325e7e8c06e192bcaf0b0e/annotated_wd_data_test.txt
+    checksum: "d0bdb611fb844965085f7ed76c9ba9d7"
+  - dest: assets/data/webquestions/main/trainmodel.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/main/trainmodel.json
+    checksum: "779ac5d627cf6979c12212c731c8a453"
+  - dest: assets/data/webquestions/main/devtest.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/main/devtest.json
+    checksum: "d0a47e37a4573d418aab5e328c727781"
+  - dest: assets/data/webquestions/main/val.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/main/val.json
+    checksum: "141f8a7c3af14e93deb6edc8ca126185"
+  - dest: assets/data/webquestions/main/test.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/main/test.json
+    checksum: "01ea53fad5d6357c96e628c0865b5577"
+  - dest: assets/data/webquestions/d-freebase-rp/trainmodel.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/d-freebase-rp/trainmodel.json
+    checksum: "e6ca960f07176b65b81007832c535cc4"
+  - dest: assets/data/webquestions/d-freebase-rp/devtest.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/d-freebase-rp/devtest.json
+    checksum: "6d4c045b71b226026fc756cc327c39f0"
+  - dest: assets/data/webquestions/d-freebase-rp/val.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/d-freebase-rp/val.json
+    checksum: "4d575560b1ae2c5266332f090c84e380"
+  - dest: assets/data/webquestions/d-freebase-rp/test.json
+    url: https://raw.githubusercontent.com/brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/d-freebase-rp/test.json
+    checksum: "7aba8671f9c3c9e87a7d9b56552dc04a"

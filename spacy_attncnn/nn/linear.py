@@ -1,0 +1,57 @@
+"""Matrix products through oneDNN, which on AMD processors is twice as fast as PyTorch's default."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+ROW_STEP = 128
+"""oneDNN compiles a kernel for each shape, so rows are padded to a multiple of this."""
+MOST_ROWS = 8192
+_AVAILABLE = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """As `F.linear`, for a matrix of inputs."""
+    rows = inputs.shape[0]
+    if not (
+        ROW_STEP <= rows <= MOST_ROWS and _AVAILABLE and inputs.is_cpu and min(weight.shape) >= 48
+    ):
+        return F.linear(inputs, weight, bias)
+    outputs = (
+        _Product.apply(inputs, weight) if torch.is_grad_enabled() else _product(inputs, weight)
+    )
+    return outputs if bias is None else outputs + bias
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+def _padded(matrix: Tensor) -> Tensor:
+    missing = -len(matrix) % ROW_STEP
+    return torch.cat([matrix, matrix.new_zeros(missing, matrix.shape[1])]) if missing else matrix
+
+
+def _product(inputs: Tensor, weight: Tensor) -> Tensor:
+    product = torch.ops.mkldnn._linear_pointwise(_padded(inputs), weight, None, "none", [], "")
+    return product[: len(inputs)]
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(inputs, weight)
+        return _product(inputs, weight).detach()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
+        inputs, weight = ctx.saved_tensors
+        d_outputs = _padded(gradients[0])
+        d_weight = torch.ops.mkldnn._linear_pointwise(
+            d_outputs.T, _padded(inputs).T, None, "none", [], ""
+        )
+        d_inputs = _product(d_outputs, weight.T)[: len(inputs)] if ctx.needs_input_grad[0] else None
+        return d_inputs, d_weight

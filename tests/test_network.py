@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+import spacy
+import torch
+from helpers import NAME, as_examples, blank, marked
+from hypothesis import given
+from hypothesis import strategies as st
+from literal import score_pair
+from spacy.tokens import Doc, Span
+
+from spacy_attncnn.models.batches import make_chunks
+from spacy_attncnn.models.lexicon import read_words
+from spacy_attncnn.models.tokens import Tokens
+from spacy_attncnn.nn import pooling
+from spacy_attncnn.nn.linear import linear
+from spacy_attncnn.pipeline.candidates import sentence_pairs
+from spacy_attncnn.training.config import MODELS
+
+WORDS = ["the", "burst", "Burst", "was", "caused", "by", "pressure", "unseen"]
+
+
+def write_vectors(path, words=WORDS[:-1], width=64, header=True):
+    rows = np.random.default_rng(0).normal(size=(len(words), width))
+    lines = [" ".join([word, *map(str, row)]) for word, row in zip(words, rows, strict=True)]
+    path.write_text("\n".join([f"{len(words)} {width}"] * header + lines) + "\n")
+    return rows
+
+
+def initialized(model, **options):
+    nlp = blank(model=model)
+    gold = marked(nlp, "[burst|X] by [pressure|X]", (1, "causes", 0), pos=["NOUN", "ADP", "NOUN"])
+    nlp.get_pipe(NAME).initialize(lambda: as_examples([gold]), **options)
+    return nlp.get_pipe(NAME).model.shims[0].network
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory):
+    path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
+    write_vectors(path)
+    return initialized(MODELS["paper"], vectors=str(path), cbow=True)
+
+
+@st.composite
+def sentences(draw):
+    length = draw(st.integers(2, 60))
+    words = draw(st.lists(st.sampled_from(WORDS), min_size=length, max_size=length))
+    tags = draw(st.lists(st.sampled_from(["NOUN", "VERB", "X"]), min_size=length, max_size=length))
+    doc = Doc(spacy.vocab.Vocab(), words, pos=tags)
+    starts = draw(st.lists(st.integers(0, length - 1), min_size=2, max_size=4, unique=True))
+    doc.spans["sc"] = [Span(doc, s, min(s + draw(st.integers(1, 4)), length), "X") for s in starts]
+    return doc
+
+
+def lay_out(network, docs):
+    tokens = Tokens(docs)
+    candidates = sentence_pairs(spans_key="sc")(tokens)
+    types = np.ones(len(candidates.spans), np.int64)
+    (chunk,) = make_chunks(network, tokens, candidates, types, split=False)
+    return tokens, candidates, chunk
+
+
+@given(docs=st.lists(sentences(), min_size=1, max_size=4))
+def test_scores_attention_and_gradients_are_the_papers(paper, docs):
+    tokens, candidates, chunk = lay_out(paper, docs)
+    logits, weights = paper(chunk.words, chunk.layout)
+    expected = []
+    for number, pair in enumerate(candidates.spans[candidates.pairs]):
+        doc = tokens.doc_of(pair[0, 0])
+        own = np.arange(*tokens.bounds[doc : doc + 2])
+        words = read_words(paper.words, tokens, own, np.zeros(len(tokens.table), np.int64))
+        vectors, tags = paper.words(words)[words.of_token], words.tags[words.of_token]
+        scores, attention = score_pair(paper, vectors, tags, *(pair - own[0]).tolist())
+        expected.append(scores)
+        for role in range(2):
+            cells = slice(*chunk.extents[number] + chunk.cell_shifts[number, role])
+            torch.testing.assert_close(weights[cells], attention[role])
+    expected = torch.stack(expected)
+    torch.testing.assert_close(logits, expected, atol=1e-5, rtol=1e-4)
+    with torch.inference_mode():
+        torch.testing.assert_close(
+            paper(chunk.words, chunk.layout)[0], expected, atol=1e-5, rtol=1e-4
+        )
+    parameters = [p for p in paper.parameters() if p.numel()]
+    for ours, literal in zip(
+        *(torch.autograd.grad(x.square().sum(), parameters) for x in (logits, expected)),
+        strict=True,
+    ):
+        torch.testing.assert_close(ours, literal, atol=1e-4, rtol=1e-3)
+
+
+@given(docs=st.lists(sentences(), min_size=1, max_size=3))
+def test_the_gpu_pooling_equals_the_cpu_kernel(paper, docs):
+    _, _, chunk = lay_out(paper, docs)
+    shared, tables = torch.randn(len(chunk.source), 7), torch.randn(2, 264, 7)
+    padded = pooling._search_padded(shared, tables, chunk.layout, 2)
+    compiled = pooling._search_compiled(shared, tables, chunk.layout, 2)
+    torch.testing.assert_close(padded[0], compiled[0])
+    assert padded[1].tolist() == compiled[1].tolist()
+
+
+@pytest.mark.parametrize("rows", [5, 128, 300])
+def test_the_fast_product_equals_the_plain_one(rows):
+    arguments = [torch.randn(*shape, requires_grad=True) for shape in ((rows, 70), (50, 70), (50,))]
+    fast, plain = linear(*arguments), torch.nn.functional.linear(*arguments)
+    results = ([x, *torch.autograd.grad(x.sin().sum(), arguments)] for x in (fast, plain))
+    for ours, theirs in zip(*results, strict=True):
+        torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["word2vec", "glove", "binary"])
+def test_vector_files(tmp_path, kind):
+    from gensim.models import KeyedVectors
+
+    path = tmp_path / "vectors.txt"
+    rows = write_vectors(path, header=kind != "glove")
+    if kind == "binary":
+        table, path = KeyedVectors.load_word2vec_format(path), tmp_path / "vectors.bin.gz"
+        table.save_word2vec_format(str(path), binary=True)
+    network = initialized({}, vectors=str(path))
+    doc = spacy.blank("en")("Burst PRESSURE")
+    words = read_words(network.words, Tokens([doc]), np.arange(2), np.zeros(2, np.int64))
+    for found, given_row in zip(network.words.static(words.rows), rows[[2, 6]], strict=True):
+        assert np.corrcoef(found, given_row)[0, 1] > 0.999
+
+
+def test_missing_vectors_say_what_to_do():
+    with pytest.raises(ValueError, match="spacy download"):
+        initialized({}, vectors="en_core_web_none")
+
+
+def test_hypernyms_are_saved_as_rows(tmp_path):
+    try:
+        pytest.importorskip("nltk.corpus").wordnet.ensure_loaded()
+    except LookupError:
+        pytest.skip("needs WordNet")
+    write_vectors(tmp_path / "v.txt", ["oak", "tree"])
+    network = initialized({"lexical_features": True}, vectors=str(tmp_path / "v.txt"))
+    assert len(network.hypernyms) - 1 in network.state_dict()["hypernyms"][-2]

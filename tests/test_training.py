@@ -1,0 +1,234 @@
+import json
+import random
+import shutil
+
+import pytest
+import spacy
+import torch
+from helpers import EXAMPLE, NAME, ROOT, assert_same, facts, marked, needs_sm, python
+from spacy.cli.train import train
+from spacy.util import load_config
+from spacy.vocab import Vocab
+from thinc.util import has_cupy_gpu
+
+from spacy_attncnn import get_relations
+from spacy_attncnn.cli.corpus import PRESETS
+from spacy_attncnn.training import distill
+from spacy_attncnn.training.corpus import read_docs, write_docs
+
+PLAIN = "--tagger", "none", "--vectors", "none"
+MODEL = f"components.{NAME}.model"
+TEXT = "Ada Lindqvist works for Norvik Labs."
+FACT = "Ada Lindqvist", "works_for", "Norvik Labs"
+needs_gpu = pytest.mark.skipif(not has_cupy_gpu, reason="needs a GPU and CuPy")
+
+
+@pytest.fixture
+def corpus(cli, tmp_path):
+    cli("convert", EXAMPLE, "-o", tmp_path / "train.spacy", "--dev", tmp_path / "dev.spacy")
+    return tmp_path
+
+
+@pytest.fixture
+def workflow(cli, corpus):
+    """init-config, spacy train and evaluate. Gives the model's folder and its scores."""
+
+    def run(*options, steps=150, gpu=False, **overrides):
+        config, output = corpus / "config.cfg", corpus / "out"
+        cli("init-config", config, "--corpus", corpus / "train.spacy", *options)
+        overrides |= {
+            f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")
+        }
+        overrides |= {"training.max_steps": steps, "training.eval_frequency": steps}
+        if gpu:  # in a process of its own, since spaCy's choice of device is global
+            flags = (f"--{key}={value}" for key, value in overrides.items())
+            python("-m", "spacy", "train", config, "-o", output, "--gpu-id", 0, *flags)
+        else:
+            train(config, output, overrides=overrides)
+        cli("evaluate", output / "model-last", corpus / "dev.spacy", "-o", corpus / "scores.json")
+        return output / "model-last", json.loads((corpus / "scores.json").read_text())
+
+    return run
+
+
+@pytest.fixture
+def tiny_transformer(tmp_path):
+    pytest.importorskip("spacy_transformers")
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = {token.lower_ for token in spacy.blank("en")(EXAMPLE.read_text())}
+    vocab = {
+        w: i for i, w in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(words)])
+    }
+    BertTokenizer(vocab=vocab, model_max_length=512).save_pretrained(tmp_path / "bert")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(vocab), intermediate_size=32, **sizes)).save_pretrained(
+        tmp_path / "bert"
+    )
+    return str(tmp_path / "bert")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_configs_are_what_init_config_writes(cli, tmp_path, preset):
+    cli("init-config", tmp_path / "a.cfg", "--preset", preset)
+    assert (tmp_path / "a.cfg").read_text() == (ROOT / "configs" / f"{preset}.cfg").read_text()
+    assert "--force" in cli("init-config", tmp_path / "a.cfg", status=1)
+
+
+@needs_sm
+def test_gold_entities_with_a_sourced_tagger(workflow, cli, corpus):
+    model, scores = workflow("--vectors", "none")
+    assert scores["rel_micro_f"] > 0.9 and "end_to_end" not in scores
+    nlp = spacy.load(model)
+    assert nlp.get_pipe(NAME).scheme.symmetric == {"partner_of"}
+    doc = nlp(marked(nlp, "[Ada|PERSON] works for [Orvane|ORG] ."))
+    assert doc[2].pos_ == "ADP" and facts(doc) == [("Ada", "works_for", "Orvane")]
+    cli("tune", model, corpus / "dev.spacy")
+    assert (
+        spacy.load(model).get_pipe(NAME).threshold
+        == load_config(model / "config.cfg")["components"][NAME]["threshold"]
+    )
+
+
+@pytest.mark.parametrize("shared", [[], ["--shared-tok2vec"]])
+def test_together_with_ner(workflow, corpus, shared):
+    model, scores = workflow(*PLAIN, "--entities", "train", *shared, steps=250)
+    assert scores["end_to_end"]["rel_micro_f"] > 0.7
+    own = spacy.cli.evaluate(str(model), corpus / "dev.spacy")
+    assert own["rel_micro_f"] == scores["end_to_end"]["rel_micro_f"]
+
+
+def test_behind_frozen_entities(workflow, model_path):
+    model, scores = workflow(*PLAIN, "--entities", model_path)
+    assert scores["end_to_end"]["rel_micro_f"] > 0.9
+    assert facts(spacy.load(model)(TEXT)) == [FACT]
+
+
+def test_starting_from_a_trained_model(workflow, model_path):
+    assert workflow(*PLAIN, "--start-from", model_path, steps=2)[1]["rel_micro_f"] > 0.9
+
+
+def test_the_paper_preset(workflow, tmp_path):
+    from test_network import write_vectors
+
+    write_vectors(
+        tmp_path / "v.txt",
+        sorted({t.text for t in spacy.blank("en")(EXAMPLE.read_text()) if t.is_alpha}),
+    )
+    _, scores = workflow(
+        "--preset", "paper", "--tagger", "none", "--vectors", tmp_path / "v.txt", steps=300
+    )
+    assert scores["rel_micro_f"] > 0.8
+
+
+@pytest.mark.parametrize("gpu", [False, pytest.param(True, marks=needs_gpu)])
+def test_the_transformer_preset(workflow, tiny_transformer, gpu):
+    overrides = {f"{MODEL}.tok2vec.name": tiny_transformer}
+    overrides["training.optimizer.learn_rate.initial_rate"] = 0.0005
+    model, scores = workflow("--preset", "transformer", steps=120, gpu=gpu, **overrides)
+    assert scores["rel_micro_f"] > 0.7
+    nlp = spacy.load(model)
+    assert [facts(doc) for doc in nlp.pipe(["", marked(nlp, "[Orvane|ORG] .")])] == [[], []]
+
+
+@needs_gpu
+def test_a_model_trained_on_gpu_predicts_the_same_on_cpu(workflow, corpus):
+    model, scores = workflow(*PLAIN, gpu=True)
+    assert scores["rel_micro_f"] > 0.9
+    for gpu_id in -1, 0:
+        options = "--model", model, "-o", corpus / f"on{gpu_id}.spacy", "--gpu-id", gpu_id
+        python("-m", "spacy_attncnn", "extract", corpus / "dev.spacy", *options)
+    assert_same(*(read_docs(corpus / f"on{gpu_id}.spacy", Vocab()) for gpu_id in (-1, 0)))
+
+
+def test_debug_and_init_config_find_what_the_default_misses(cli, nlp, tmp_path):
+    path = tmp_path / "a.spacy"
+    write_docs([marked(nlp, "[a|X] . b c [d|Y]", (0, "r", 1)), marked(nlp, "[e|X] [f|X]")], path)
+    printed = cli("debug", path, "--dev", path)
+    for words in "miss 1 of 1", "window_pairs", "max_distance = 3", "2 texts are shared", "from: 1":
+        assert words in printed
+    cli("init-config", tmp_path / "a.cfg", "--corpus", path, *PLAIN)
+    assert "miss 0 of 1" in cli("debug", path, "--config", tmp_path / "a.cfg")
+
+
+def test_overlapping_entities_choose_a_span_group(cli, tmp_path):
+    path = tmp_path / "a.spacy"
+    cli("convert", ROOT / "tests/cases/brat-crlf-counted-once.ann", "-o", path)
+    assert "spans_key" in cli("debug", path)
+    cli("init-config", tmp_path / "a.cfg", "--corpus", path, "--entities", "train", *PLAIN)
+    overrides = {"paths.train": str(path), "paths.dev": str(path), "training.max_steps": 100}
+    train(tmp_path / "a.cfg", tmp_path / "out", overrides=overrides)
+    cli("evaluate", tmp_path / "out/model-last", path, "-o", tmp_path / "a.json")
+    assert json.loads((tmp_path / "a.json").read_text())["rel_micro_f"] == 1
+
+
+def test_semeval_answers_follow_the_markers(cli, tmp_path):
+    from helpers import as_examples, blank, fit
+
+    path = tmp_path / "a.spacy"
+    cli("convert", ROOT / "tests/cases/semeval-repeats-and-joins.txt", "-o", path)
+    nlp = blank()
+    fit(nlp, as_examples(read_docs(path, nlp.vocab)), 40).to_disk(tmp_path / "model")
+    cli("evaluate", tmp_path / "model", path, "--answers", tmp_path / "a.txt")
+    assert (tmp_path / "a.txt").read_text().split() == [
+        *("1", "Component-Whole(e1,e2)", "2", "Cause-Effect(e1,e2)"),
+        *("3", "Content-Container(e1,e2)", "4", "Other"),
+    ]
+
+
+def test_distilling_an_ensemble(workflow, cli, corpus, model_path):
+    (corpus / "more.txt").write_text("Tomas Novak works for Orvane. Nothing here.")
+    teachers = "--teacher", model_path, "--teacher", model_path
+    text = "--text", corpus / "more.txt", "--annotator", model_path
+    cli(
+        "distill",
+        corpus / "train.spacy",
+        *teachers,
+        *text,
+        "--swaps",
+        1,
+        "-o",
+        corpus / "soft.spacy",
+    )
+    docs = list(read_docs(corpus / "soft.spacy", Vocab()))
+    assert len(docs) == 2 * len(list(read_docs(corpus / "train.spacy", Vocab()))) + 1
+    (silver,) = (doc for doc in docs if doc.text.endswith("Nothing here."))
+    assert 0.5 < max(rel.score for rel in get_relations(silver)) < 1
+    shutil.move(corpus / "soft.spacy", corpus / "train.spacy")
+    assert workflow(*PLAIN)[1]["rel_micro_f"] > 0.9
+
+
+def test_noun_pairs(nlp):
+    doc = marked(nlp, "a rain storm caused floods", pos=["DET", "NOUN", "NOUN", "VERB", "NOUN"])
+    (piece,) = distill.noun_pairs(doc, random.Random(0))
+    assert [entity.text for entity in piece.ents] == ["storm", "floods"]
+
+
+def test_fused_vectors(cli, tiny_transformer, tmp_path):
+    from test_network import write_vectors
+
+    from spacy_attncnn.models.vectors import read_vectors
+
+    write_vectors(tmp_path / "v.txt", ["works", "for", "bought", "sued"], width=8)
+    sources = (
+        "--base",
+        tmp_path / "v.txt",
+        "--embed",
+        tiny_transformer,
+        "--encode",
+        tiny_transformer,
+    )
+    cli("vectors", *sources, "--width", 3, "-o", tmp_path / "fused.bin")
+    fused = read_vectors(str(tmp_path / "fused.bin"))
+    assert fused.words == ["works", "for", "bought", "sued"]
+    assert fused.data.shape == (4, 3) and len({tuple(row) for row in fused.data}) == 4
+
+
+def test_assets_are_checked_and_a_failed_download_says_where_to_put_the_file(tmp_path):
+    asset = {"dest": "assets/data/c/a.txt", "url": (tmp_path / "source").as_uri(), "checksum": "0"}
+    (tmp_path / "project.yml").write_text(json.dumps({"assets": [asset]}))
+    command = ROOT / "scripts/fetch_data.py", "c", tmp_path, "--project", tmp_path / "project.yml"
+    assert f"Put that file at {tmp_path / 'c/a.txt'}" in python(*command, status=1).stderr
+    (tmp_path / "source").write_text("x")
+    assert "wrong checksum" in python(*command, status=1).stderr
