@@ -26,9 +26,19 @@ ROWS = {
     "attention": ("paper", {}),
     "lexical": ("paper", {MODEL + "lexical_features": "true"}),
     "default": ("default", {}),
+    "fused": ("default", {"paths.vectors": CORPUS / "fused.bin"}),
+    # A corpus this large, with soft labels, needs more steps and less regularisation.
     "best": (
         "default",
-        {"paths.train": CORPUS / "distilled.spacy", "paths.vectors": CORPUS / "fused.bin"},
+        {
+            "paths.train": CORPUS / "distilled.spacy",
+            "paths.vectors": CORPUS / "fused.bin",
+            "components.relation_attncnn.consistency": 0,
+            "training.dropout": 0.2,
+            "training.optimizer.L2": 0.05,
+            "training.max_steps": 12000,
+            "training.eval_frequency": 3000,
+        },
     ),
 }
 
@@ -56,9 +66,12 @@ def main(
         )
         spread = f" ± {stdev(official):.1f}" if len(official) > 1 else ""
         each = ", ".join(f"{score:.2f}" for score in official)
-        lines.append(
-            f"| {row} | {fmean(official):.1f}{spread} | {fmean(undirected):.1f} | {fmean(seconds):.0f} | {each} |"
+        cells = (
+            f"{fmean(official):.1f}{spread}",
+            f"{fmean(undirected):.1f}",
+            f"{fmean(seconds):.0f}",
         )
+        lines.append(f"| {row} | {' | '.join(cells)} | {each} |")
         print(*lines, sep="\n")
 
 

@@ -66,7 +66,8 @@ def preparation(model: Path, dev: Path):
         settings = {"textcat_multilabel": {"model": {"correct_spelling": correct}}}
         nlp = spacy.load(model, config={"components": settings})
         print(
-            f"correct_spelling={correct}: clean {f1(nlp, golds, clean)}; misspelt {f1(nlp, golds, typos)}"
+            f"correct_spelling={correct}:",
+            f"clean {f1(nlp, golds, clean)}; misspelt {f1(nlp, golds, typos)}",
         )
 
 

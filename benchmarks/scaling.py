@@ -63,15 +63,15 @@ def component(data: Path):
         sentence.user_data.clear()
         sentence.tensor = sentence.tensor[:0]
     whole = Doc.from_docs(sentences)
-    for copies in 1, 10:
+
+    def grow(copies):
         docs, joined = [d.copy() for d in sentences * copies], Doc.from_docs([whole] * copies)
-        print(f"{len(docs):,} Docs:", measure(lambda: list(extractor.pipe(docs))))  # noqa: B023
-        print(f"{len(joined.text):,} characters:", measure(lambda: extractor(joined)))  # noqa: B023
-        store = DocBin(store_user_data=True)
-        print(
-            "  those Docs to a DocBin:",
-            measure(lambda: (list(map(store.add, docs)), store.to_bytes())),
-        )  # noqa: B023
+        print(f"{len(docs):,} Docs:", measure(lambda: list(extractor.pipe(docs))))
+        print(f"{len(joined.text):,} characters:", measure(lambda: extractor(joined)))
+        print("to a DocBin:", measure(lambda: DocBin(docs=docs, store_user_data=True).to_bytes()))
+
+    grow(1)
+    grow(10)
     crowded = Doc(
         nlp.vocab, ["Oslo", ","] * 300, pos=["PROPN", "PUNCT"] * 300, ents=["B-GPE", "O"] * 300
     )

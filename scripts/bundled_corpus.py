@@ -1,4 +1,4 @@
-"""Make the bundled model's corpus: each Re-DocRED sentence as gold gives it and as spaCy finds it."""
+"""Make the bundled model's corpus: Re-DocRED's sentences with gold and with spaCy's entities."""
 
 import random
 from collections import Counter, defaultdict
@@ -130,7 +130,7 @@ CUE_SHARE = 0.12
 
 
 def _phrase(verb):
-    """The verb with its auxiliary, and the words up to where a name or a noun phrase could stand."""
+    """The verb with its auxiliary, and the words up to where a noun phrase starts."""
     doc = verb.doc
     start = verb.i - (verb.i > 0 and doc[verb.i - 1].pos_ == "AUX")
     for token in doc[verb.i + 1 : verb.i + 6]:

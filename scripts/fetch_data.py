@@ -1,4 +1,4 @@
-"""Download a corpus's missing files and check them all. `project assets` accepts a wrong checksum."""
+"""Download a corpus's missing files and check them all, which `project assets` does not."""
 
 import hashlib
 import sys

@@ -7,7 +7,7 @@ from commands import attncnn, train
 
 SIMPLE = "simplequestions-wikidata/annotated_wd_data_{}.txt"
 WEB = "webquestions/main/{}.json"
-# The files' pattern, their names for train, dev and test, the least questions a relation, the steps.
+# The files' pattern, their names for train, dev and test, least questions a relation, steps.
 CORPORA = {
     "simplequestions": (SIMPLE, ["train"], "valid", "test", 1, 5000),
     "webquestions": (WEB, ["trainmodel", "devtest"], "val", "test", 10, 2000),

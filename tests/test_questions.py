@@ -40,7 +40,9 @@ def model(request, cli, tmp_path):
     data = tmp_path / "q.spacy"
     cli("convert-questions", tmp_path / "q.csv", "-o", data, "--min-questions", 2)
     write_vectors(
-        tmp_path / "v.txt", [*NAMES, *["where", "was", "born", "who", "in", "did", "marry"]], width=16
+        tmp_path / "v.txt",
+        [*NAMES, *["where", "was", "born", "who", "in", "did", "marry"]],
+        width=16,
     )
     overrides = {
         "paths.train": str(data),

@@ -24,19 +24,17 @@ from ..training.corpus import corpus_files, read_docs, read_gold, unannotated, w
 from ..training.precision import has_bfloat16, use_mixed_precision
 from .terminal import Corpus, GpuId, Output, say, warn
 
+EMBED, ENCODE = ["FacebookAI/roberta-base"], ["sentence-transformers/all-mpnet-base-v2"]
+
 
 def vectors(
     output: Output,
     base: Annotated[str, Option(help="A pipeline or a vector file.")] = "en_core_web_lg",
-    embed: Annotated[list[str], Option(help="A transformer whose input embeddings to add.")] = [
-        "FacebookAI/roberta-base"
-    ],  # noqa: B006
-    encode: Annotated[list[str], Option(help="A transformer to run on each word.")] = [
-        "sentence-transformers/all-mpnet-base-v2"
-    ],  # noqa: B006
+    embed: Annotated[list[str], Option(help="A transformer whose input table to add.")] = EMBED,
+    encode: Annotated[list[str], Option(help="A transformer to run on each word.")] = ENCODE,
     corpus: Annotated[Path | None, Option(help="Cover this .spacy file's words too.")] = None,
     words: Annotated[int, Option(min=1, help="How many of the commonest words.")] = 100_000,
-    width: Annotated[int, Option(min=1, help="Dimensions to keep.")] = 600,
+    width: Annotated[int, Option(min=1, help="Dimensions to keep.")] = 400,
 ) -> None:
     """Make richer static word vectors from transformers, as a word2vec .bin file."""
     with needs_extra("transformers", "Making vectors"):

@@ -49,7 +49,7 @@ class Record:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise InputError(f"the text must be a string, got {self.text!r}")
-        f"{self.id}{self.text}".encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
+        f"{self.id}{self.text}".encode()  # spaCy cannot hold JSON's lone surrogates
 
     @classmethod
     def from_tokens(cls, sentences: Sequence[Sequence[str]], **fields: Any) -> "Record":

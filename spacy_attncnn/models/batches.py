@@ -57,9 +57,7 @@ def make_chunks(
     device = network.words.table.device
     size = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
     windows, contexts = group_pairs(pairs, spans, bounds, network.design.margin)
-    marks = mark_entities(
-        len(tokens.table), spans[: None if network.design.type_width else 0], types
-    )
+    marks = mark_entities(len(tokens.table), spans[: None if network.marks.numel() else 0], types)
     parts = [contexts]
     if split and len(contexts) > 1:
         work = np.cumsum(contexts[:, 3] - contexts[:, 2]) + contexts[:, 1]

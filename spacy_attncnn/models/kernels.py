@@ -77,7 +77,7 @@ def mark_entities(tokens: int, spans: np.ndarray, types: np.ndarray) -> np.ndarr
 def group_pairs(
     pairs: np.ndarray, spans: np.ndarray, bounds: np.ndarray, margin: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's window of tokens, and each context's first pair, end pair, start and end token."""
+    """Each pair's window, and each context's first pair, end pair, start and end token."""
     windows = np.empty((len(pairs), 2), np.int64)
     contexts = np.empty((len(pairs), 4), np.int64)
     c, last_block = -1, -1

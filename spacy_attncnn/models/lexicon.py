@@ -37,7 +37,7 @@ class Lexicon(NamedTuple):
 
 
 def make_lexicon(source: str | None, most: int, also: Iterable[str] = ()) -> Lexicon:
-    """The `most` commonest vectors of `source` and those of `also`, after the unknown words' rows."""
+    """The `most` commonest vectors of `source` and those of `also`, after the unknown rows."""
     from .kernels import UNKNOWN_ROWS
 
     vectors = WordVectors([], np.empty(0, int), np.empty((0, 0), np.float32))

@@ -26,7 +26,7 @@ def mask_entities(tokens: Tokens) -> np.ndarray:
 
 
 def correct_spelling(tokens: Tokens, embedding: WordEmbedding) -> None:
-    """Replace each lower-case word that has no vector by the nearest English word, if one is near."""
+    """Replace each lower-case word that has no vector by an English word one edit away."""
     keys = embedding.index()[0]
     if not len(keys) or tokens.docs[0].lang_ != "en":
         raise InputError("correct_spelling needs English, and word vectors to tell known words by.")

@@ -47,6 +47,7 @@ def build_attention_cnn(
     hidden_width: int = 128,
     margin: int = 8,
     pair_features: bool = True,
+    entity_product: bool = True,
     lexical_features: bool = False,
     learn_rate_scale: float = 1.0,
 ) -> Model[Inputs, Any]:

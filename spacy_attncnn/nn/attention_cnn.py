@@ -33,6 +33,7 @@ class Design:
     hidden_width: int
     margin: int
     pair_features: bool
+    entity_product: bool
     lexical_features: bool
 
 
@@ -59,9 +60,10 @@ class AttentionCNN(nn.Module):
         )
         self.tags = nn.Parameter(torch.randn(POS_TAGS, design.pos_width) * 0.3)
         self.types = nn.Parameter(torch.randn(types, design.type_width) * 0.3)
-        self.marks = nn.Parameter(torch.randn(1 + types, design.type_width) * 0.3)
+        mark_width = design.type_width if design.encoder_depth else 0
+        self.marks = nn.Parameter(torch.randn(1 + types, mark_width) * 0.3)
         width = self.words.width + context_width
-        inputs = width + design.pos_width + design.type_width
+        inputs = width + design.pos_width + mark_width
         if design.encoder_width:
             self.project = Linear(inputs, design.encoder_width)
             self.encoder = Encoder(width=design.encoder_width, depth=design.encoder_depth)
@@ -97,7 +99,10 @@ class AttentionCNN(nn.Module):
     def forward(
         self, words: Words, layout: Layout, context: Tensor | None = None, dropout: float = 0.0
     ) -> tuple[Tensor, Tensor]:
-        """Logits as (pairs, classes), and attention as (cells,). `context` has a row per token."""
+        """Logits as (pairs, classes), and attention as (cells,). `context` has a row per token.
+
+        `dropout` is the rate on the words. Later layers, being narrower, get a part of it.
+        """
         states, inputs, of_token = self._read(words, layout, context, dropout)
         if isinstance(self.convolution, Convolution):
             shared = self.convolution(inputs, layout.neighbours, of_token)
@@ -106,16 +111,21 @@ class AttentionCNN(nn.Module):
         # tanh commutes with max, so it waits until after the pooling.
         pooled = tanh(max_over_time(shared, self.positions(), layout, self.pools))
         mentions, weights = self._mentions(states, of_token, words, layout)
-        mentions = drop(mentions, dropout)
+        mentions = drop(mentions, dropout / 2)
 
-        hidden = self.hidden(drop(pooled, dropout))
-        for weight, chosen in zip(self.roles, (layout.first, layout.second), strict=True):
-            if len(chosen) < len(mentions):
-                hidden = hidden + linear(mentions.index_select(0, chosen), weight)
-            else:  # entities have several pairs each, so compute their shares once
-                hidden = hidden + linear(mentions, weight).index_select(0, chosen)
+        # An entity's share of the hidden layer is computed once, unless it has only one pair.
+        first, second = (
+            linear(mentions.index_select(0, chosen), weight)
+            if len(chosen) < len(mentions)
+            else linear(mentions, weight).index_select(0, chosen)
+            for weight, chosen in zip(self.roles, (layout.first, layout.second), strict=True)
+        )
+        hidden = self.hidden(drop(pooled, dropout / 2)) + first + second
+        if self.design.entity_product:
+            # Rolled, so that a unit does not multiply the same two values that it adds.
+            hidden = hidden.addcmul_(first, second.roll(1, 1))
         hidden = F.gelu(hidden) if self.design.pair_features else tanh(hidden)
-        return self.output(drop(hidden, dropout)), weights
+        return self.output(drop(hidden, dropout / 2)), weights
 
     def _read(
         self, words: Words, layout: Layout, context: Tensor | None, dropout: float
@@ -131,8 +141,8 @@ class AttentionCNN(nn.Module):
         inputs = torch.cat([states, *extras], 1)
         if not self.design.encoder_width:
             return states, inputs, of_token
-        states = self.encoder(self.project(inputs), layout.neighbours, of_token, dropout / 2)
-        return states, drop(states, dropout / 2), None
+        states = self.encoder(self.project(inputs), layout.neighbours, of_token, dropout / 4)
+        return states, drop(states, dropout / 4), None
 
     def _mentions(
         self, states: Tensor, of_token: Tensor | None, words: Words, layout: Layout

@@ -17,7 +17,7 @@ class Convolution(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, states: Tensor, neighbours: Tensor, of_token: Tensor | None = None) -> Tensor:
-        """(tokens, outputs). With `of_token`, `states` has a row per word and is multiplied once."""
+        """(tokens, outputs). With `of_token`, `states` has a row per word, not per token."""
         window, outputs, inputs = self.weight.shape
         if of_token is not None:
             neighbours = F.pad(of_token, (0, 1), value=len(states))[neighbours]

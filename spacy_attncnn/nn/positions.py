@@ -35,7 +35,7 @@ class Positions(nn.Module):
 
     def __init__(self, *, width: int, filters: int) -> None:
         super().__init__()
-        self.embeddings = nn.Parameter(torch.randn(2, DISTANCES, width))
+        self.embeddings = nn.Parameter(torch.randn(2, DISTANCES, width) * 0.2)
         self.weight = nn.Parameter(torch.empty(2, 3 * width, filters).uniform_(-0.1, 0.1))
         self.register_buffer("windows", _windows(), persistent=False)
         self._tables: Tensor | None = None

@@ -88,7 +88,8 @@ class Recorder:
                 tail_start - origin, tail_end - origin, types[tail], words[tail], score,
                 (
                     read_from - origin, read_to - origin, starts[low:high],
-                    weights[low + to_head : high + to_head], weights[low + to_tail : high + to_tail],
+                    weights[low + to_head : high + to_head],
+                    weights[low + to_tail : high + to_tail],
                 ),
             )
             # fmt: on

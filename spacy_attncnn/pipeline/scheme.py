@@ -39,7 +39,7 @@ class Scheme:
         symmetric: Iterable[str] = (),
         multi_label: bool = False,
     ) -> "Scheme":
-        """A scheme that knows these too, with no class or type renumbered; itself if none is new."""
+        """A scheme that knows these too, with nothing renumbered; itself if none is new."""
         scheme = Scheme(
             (*self.labels, *sorted(set(labels).difference(self.labels))),
             (*self.types, *sorted(set(types).difference(self.types))),

@@ -1,4 +1,4 @@
-"""Answer a question from `extract`'s rows: find its entity, and follow the relation it asks about."""
+"""Answer a question from `extract`'s rows: find its entity, and follow its relation."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -27,9 +27,10 @@ MODELS: dict[str, dict[str, Any]] = {
         "encoder_depth": 0,
         "filters": 100,
         "attention_width": 48,
-        "hidden_width": 128,
+        "hidden_width": 192,
         "margin": 100,
         "pair_features": False,
+        "entity_product": False,
     },
     "transformer": {
         "spelling_width": 0,
@@ -38,11 +39,12 @@ MODELS: dict[str, dict[str, Any]] = {
         "filters": 256,
         "attention_width": 128,
         "hidden_width": 384,
+        "entity_product": False,
         "learn_rate_scale": 10.0,
     },
 }
-_DROPOUT = {"default": 0.3, "paper": 0.25, "transformer": 0.1}
-STEPS = {"default": 5000, "paper": 4000, "transformer": 1400}
+_DROPOUT = {"default": 0.45, "paper": 0.4, "transformer": 0.1}
+STEPS = {"default": 6000, "paper": 5000, "transformer": 1400}
 PRESETS = tuple(MODELS)
 
 
@@ -86,7 +88,7 @@ def relation_config(choices: Choices) -> str:
         choices.entities != "train" or choices.spans_key or preset == "transformer"
     ):
         raise InputError(
-            "A shared tok2vec needs --entities train, a CNN preset and entities that do not overlap."
+            "A shared tok2vec needs --entities train, a CNN preset, and no overlapping entities."
         )
     tagger, vectors = (
         (None if preset == "transformer" else stock_pipeline(lang, size)) if name == AUTO else name

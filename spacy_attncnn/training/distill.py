@@ -57,7 +57,7 @@ def teach(docs: Iterable[Doc], teachers: Sequence[Language]) -> Iterator[Doc]:
 
 
 def swapped(docs: Sequence[Doc], copies: int, rng: random.Random) -> Iterator[Doc]:
-    """Unlabelled copies of Docs, with about half of their entities replaced by others of the type."""
+    """Unlabelled copies of Docs, with half of their entities replaced by others of the type."""
     by_type = defaultdict(list)
     for doc in docs:
         for entity in doc.ents:
@@ -74,7 +74,7 @@ def swapped(docs: Sequence[Doc], copies: int, rng: random.Random) -> Iterator[Do
 
 
 def noun_pairs(doc: Doc, rng: random.Random) -> Iterator[Doc]:
-    """For a corpus such as SemEval's: the words around one pair of nearby nouns in each sentence."""
+    """For a corpus like SemEval: the words around one pair of nearby nouns in each sentence."""
     for sentence in doc.sents:
         tags = pairwise([*(token.pos_ for token in sentence), ""])
         nouns = [i for i, (tag, after) in enumerate(tags, sentence.start) if tag == "NOUN" != after]
@@ -109,7 +109,7 @@ def _joined(doc: Doc, pieces: Sequence[tuple[Span, Span | None]]) -> Doc:
 
 
 def _entities(doc: Doc) -> Iterable[Span]:
-    return doc.spans[SPANS_KEY] if SPANS_KEY in doc.spans else doc.ents
+    return doc.spans.get(SPANS_KEY, doc.ents)
 
 
 def _fact(rel: Relation) -> Fact:

@@ -22,7 +22,7 @@ def fuse_vectors(
     width: int,
     bfloat16: bool = False,
 ) -> WordVectors:
-    """Join `base` to the input embeddings of `embed` and the outputs of `encode`, then cut by PCA."""
+    """Join `base`, the input embeddings of `embed` and the outputs of `encode`; cut by PCA."""
     # Spellings that share a row in `base` go on sharing one; the first speaks for them.
     words = [base.words[i] for i in np.unique(base.rows, return_index=True)[1]]
     blocks = [torch.from_numpy(base.data)]
