@@ -91,7 +91,7 @@ commands:
     outputs: [corpus/distilled.spacy]
 
   - name: student
-    help: Train the default network on the fused vectors and the soft labels, into training/best.
+    help: Train the default network on the soft labels and then the gold ones, into training/best.
     script:
       - python benchmarks/accuracy.py best --seed ${vars.seed} --gpu-id ${vars.gpu}
 

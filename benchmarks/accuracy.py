@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 from commands import attncnn, train  # noqa: E402
 
 MODEL = "components.relation_attncnn.model."
+RATE = "training.optimizer.learn_rate.initial_rate"
 CORPUS = Path("corpus")
 ROWS = {
     "words": (
@@ -26,29 +27,32 @@ ROWS = {
     "attention": ("paper", {}),
     "lexical": ("paper", {MODEL + "lexical_features": "true"}),
     "default": ("default", {}),
-    "fused": ("default", {"paths.vectors": CORPUS / "fused.bin"}),
-    # A corpus this large, with soft labels, needs more steps and less regularisation.
-    "best": (
-        "default",
-        {
-            "paths.train": CORPUS / "distilled.spacy",
-            "paths.vectors": CORPUS / "fused.bin",
-            "components.relation_attncnn.consistency": 0,
-            "training.dropout": 0.2,
-            "training.optimizer.L2": 0.05,
-            "training.max_steps": 12000,
-            "training.eval_frequency": 3000,
-        },
-    ),
+    "best": ("default", {"training.max_steps": 1500, "training.eval_frequency": 500, RATE: 0.002}),
+}
+# `best` first learns from the teacher. A corpus that large needs more steps and less dropout.
+DISTILLED = {
+    "paths.train": CORPUS / "distilled.spacy",
+    "paths.vectors": CORPUS / "fused.bin",
+    "components.relation_attncnn.consistency": 0,
+    "training.dropout": 0.2,
+    "training.optimizer.L2": 0.05,
+    "training.max_steps": 12000,
+    "training.eval_frequency": 3000,
 }
 
 
 def run(row, seed, gpu_id):
-    config, overrides = ROWS[row]
-    folder = Path("training", row if seed == 0 else f"{row}-{seed}")
-    seconds = train(
-        f"configs/{config}.cfg", folder, CORPUS, gpu_id, {"system.seed": seed, **overrides}
-    )
+    name, overrides = ROWS[row]
+    config, overrides = f"configs/{name}.cfg", {"system.seed": seed, **overrides}
+    folder, seconds = Path("training", row if seed == 0 else f"{row}-{seed}"), 0
+    if row == "best":
+        seconds = train(
+            config, folder / "distilled", CORPUS, gpu_id, {"system.seed": seed, **DISTILLED}
+        )
+        overrides["initialize.components.relation_attncnn.start_from"] = (
+            folder / "distilled/model-best"
+        )
+    seconds += train(config, folder, CORPUS, gpu_id, overrides)
     model, metrics = folder / "model-best", folder / "metrics.json"
     attncnn("tune", model, CORPUS / "dev.spacy")
     attncnn("evaluate", model, CORPUS / "test.spacy", "-o", metrics, "--errors", 0)

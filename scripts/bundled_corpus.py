@@ -15,6 +15,9 @@ from spacy_attncnn.training.corpus import write_docs
 
 LEAST_SIGNATURE = 4
 """A label seen fewer times between two types is taken for an NER error."""
+COUNTEREXAMPLE_SHARE = 0.4
+CUE_SHARE = 0.12
+"""A word that leads up to a related entity in more of its uses than this may state a relation."""
 
 
 def views(item, nlp):
@@ -93,7 +96,7 @@ def _doc(tokens, entities):
     return doc
 
 
-def counterexamples(docs, rng, share):
+def counterexamples(docs, rng):
     """Related entities, joined by a verb phrase that says nothing of any relation.
 
     In an encyclopedia, a person and a place in one short sentence are nearly always related.
@@ -117,16 +120,13 @@ def counterexamples(docs, rng, share):
                     phrases[verb.lower_].append(phrase)
     verbs = sorted(phrases)
     stop = next(token for doc in docs for token in doc if token.text == ".")
-    for rel in rng.sample(relations, int(share * len(relations))):
+    for rel in rng.sample(relations, int(COUNTEREXAMPLE_SHARE * len(relations))):
         one, other = rng.sample([rel.head, rel.tail], 2)
         phrase = rng.choice(phrases[rng.choice(verbs)])
         entities = [(0, len(one), one.label_), (len(one) + len(phrase), len(other), other.label_)]
         doc = _doc([*one, *phrase, *other, stop], entities)
         set_relations(doc, [])
         yield doc
-
-
-CUE_SHARE = 0.12
 
 
 def _phrase(verb):
@@ -150,9 +150,8 @@ def main(data: Path, output: Path, hold_out: bool = False):
     splits = load_splits(data)
     output.mkdir(parents=True, exist_ok=True)
     train = list(sentences(splits["train"] + ([] if hold_out else splits["dev"]), nlp))
-    write_docs(train, output / "train.spacy")
-    write_docs(counterexamples(train, random.Random(0), 0.4), output / "neg.spacy")
-    write_docs(list(sentences(splits["dev"], nlp))[::2], output / "dev.spacy")
+    write_docs([*train, *counterexamples(train, random.Random(0))], output / "train.spacy")
+    write_docs(list(sentences(splits["dev"], nlp))[::6], output / "dev.spacy")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import gc
 import json
 import pickle
 import random
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import spacy
+import torch
 from helpers import (
     NAME,
     SMALL,
@@ -173,6 +175,15 @@ def test_averaged_weights_are_used_and_put_back(nlp):
     with nlp.use_params(optimizer.averages):
         assert attention() != current
     assert attention() == current
+
+
+def test_training_keeps_no_tensors_of_earlier_steps(nlp):
+    examples, optimizer, counts = example_corpus(nlp)[:8], Adam(), []
+    for _ in range(3):
+        nlp.update(examples, sgd=optimizer)
+        gc.collect()
+        counts.append(sum(type(item) is torch.Tensor for item in gc.get_objects()))
+    assert counts[1] == counts[2]
 
 
 def test_what_is_not_annotated_or_aligned_is_unknown(nlp):

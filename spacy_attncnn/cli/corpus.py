@@ -109,7 +109,9 @@ def debug(
     print_table(["Head", "Label", "Tail", "Relations"], type_pairs, "Type pairs")
     if total:
         distances = np.percentile(survey.distances, [50, 90, 99, 100], method="higher")
-        print_table(["Median", "90%", "99%", "Most"], [distances], "Distance, in tokens between")
+        print_table(
+            ["Median", "90%", "99%", "Most"], [distances.tolist()], "Distance, in tokens between"
+        )
     missed = sum(map(len, survey.unreachable.values()))
     print(f"\nUnreachable: the candidates miss {missed:,} of {total:,} gold relations.")
     for cause, relations in survey.unreachable.items():

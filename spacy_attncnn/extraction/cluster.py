@@ -132,7 +132,8 @@ def run_job(
     on_error: Callable[[InputError], None],
 ) -> None:
     """Parts are cut the same way on every run, so those that exist need not be done again."""
-    running, names = as_completed(), {}
+    running = as_completed()
+    names: dict[Any, str] = {}
 
     def report(errors: list[str]) -> None:
         for message in errors:

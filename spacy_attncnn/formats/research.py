@@ -28,7 +28,7 @@ def read_opennre(item: dict[str, Any], notes: Notes) -> Record:
     else:
         record = _sentence(item["token"], complete=False)
     add = record.add_entity if "text" in item else record.add_tokens
-    head, tail = (add(*item[role]["pos"], type=item[role].get("type")) for role in "ht")
+    head, tail = (add(*_two(item[role]["pos"]), item[role].get("type")) for role in "ht")
     link_pair(record, head, item["relation"], tail)
     return record
 
@@ -88,6 +88,11 @@ def docred_mentions(item: dict[str, Any], record: Record) -> list[dict[Entity, i
             first = firsts[sentence]
             entities[-1][record.add_tokens(first + start, first + end, mention["type"])] = sentence
     return entities
+
+
+def _two(position: Any) -> tuple[int, int]:
+    start, end = position
+    return start, end
 
 
 def _sentence(tokens: Any, **fields: Any) -> Record:

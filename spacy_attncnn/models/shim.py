@@ -50,7 +50,9 @@ class NetworkShim(PyTorchShim):
             if parameter.grad is not None:
                 weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad)
                 updated, _ = optimizer(key, weights, gradient, lr_scale=self.learn_rate_scale)
-                parameter.data, parameter.grad = xp2torch(updated, device=parameter.device), None
+                # Assigning would keep each step's array alive behind the next one's.
+                parameter.data.copy_(xp2torch(updated, device=parameter.device))
+                parameter.grad = None
         self._model.eval()
 
     @contextmanager

@@ -50,7 +50,8 @@ class QuestionCNN(nn.Module):
 
     def features(self, words: Words, lengths: Tensor, dropout: float = 0.0) -> Tensor:
         """(tokens, filters) the values that are pooled."""
-        states, of_token, outputs = drop(self.words(words), dropout), words.of_token, []
+        states, of_token = drop(self.words(words), dropout), words.of_token
+        outputs: list[Tensor] = []
         for layer, window in zip(self.convolutions, self.windows, strict=True):
             neighbours = _neighbours(lengths, window)
             if self.in_series and outputs:

@@ -56,7 +56,8 @@ def _passages(
 ) -> Iterator[Span]:
     """Sentences, joined where an entity or a relation crosses from one to the next."""
     extents = [(min(r.head.start, r.tail.start), max(r.head.end, r.tail.end)) for r in relations]
-    inside = {i for start, end, *_ in (*extents, *entities) for i in range(start + 1, end)}
+    extents += [(start, end) for start, end, _ in entities]
+    inside = {i for start, end in extents for i in range(start + 1, end)}
     starts = [t.i for t in doc if t.i == 0 or (t.is_sent_start and t.i not in inside)]
     return (doc[start:end] for start, end in pairwise([*starts, len(doc)]))
 

@@ -156,7 +156,7 @@ class RelationExtractor(TrainablePipe):
                     stacklevel=1,
                 )
         first, second = types[candidates.pairs].T
-        fits = table[..., 1:].any(2)[first, second]
+        fits = table[..., 1:].max(2)[first, second]
         first, second = first[fits], second[fits]
         inputs = Inputs(tokens, candidates._replace(pairs=candidates.pairs[fits]), types)
         return inputs, lambda pairs: table[first[pairs], second[pairs]]

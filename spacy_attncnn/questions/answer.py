@@ -18,7 +18,6 @@ FIELDS = "doc_id", "head", "label", "tail", "score", "sentence"
 LEAST_SCORE = 0.2
 """Of the question's relations, the best one and any other that scores this much are looked up."""
 _OPPOSITES = {"P26": "P26", "P3373": "P3373", "P131": "P150", "P150": "P131"}
-_OPPOSITES |= {"P361": "P527", "P527": "P361"}
 
 
 class Answer(NamedTuple):
@@ -38,7 +37,8 @@ def answer(question: str, cats: Mapping[str, float], facts: Iterable[Row]) -> li
     asked = f" {_name(question)} "
     ranked = sorted(cats, key=cats.__getitem__, reverse=True)
     wanted = [label for label in ranked if label == ranked[0] or cats[label] >= LEAST_SCORE]
-    subject, found = "", []
+    subject = ""
+    found: list[tuple[int, float, Answer]] = []
     for fact in facts:
         for role, other in ("head", "tail"), ("tail", "head"):
             name = _name(fact[role])

@@ -92,14 +92,15 @@ def noun_pairs(doc: Doc, rng: random.Random) -> Iterator[Doc]:
 
 def _joined(doc: Doc, pieces: Sequence[tuple[Span, Span | None]]) -> Doc:
     """A Doc of these words. A piece with an entity beside it takes that entity's place and type."""
-    words, spaces, tags, starts, entities = [], [], [], [], []
+    words: list[str] = []
+    spaces, tags, starts, entities = [], [], [], []
     for piece, entity in pieces:
         if entity is not None:
             entities.append((len(words), len(words) + len(piece), entity.label))
         for token in piece:
-            last = entity is not None and token.i == piece.end - 1
+            last = entity[-1] if entity is not None and token.i == piece.end - 1 else token
             words.append(token.text)
-            spaces.append(bool((entity[-1] if last else token).whitespace_))
+            spaces.append(bool(last.whitespace_))
             tags.append(token.pos_)
             first = entity[0] if entity is not None and token.i == piece.start else token
             starts.append(len(words) == 1 or (first.doc is doc and bool(first.is_sent_start)))

@@ -33,7 +33,9 @@ class Mistake(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         def describe(rel: Relation | None) -> dict[str, Any] | None:
-            return rel and {"head": rel.head.text, "label": rel.label, "tail": rel.tail.text}
+            return (
+                {"head": rel.head.text, "label": rel.label, "tail": rel.tail.text} if rel else None
+            )
 
         rel = self.relation
         start, end = min(rel.head.start, rel.tail.start), max(rel.head.end, rel.tail.end)

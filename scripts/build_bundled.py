@@ -1,0 +1,35 @@
+"""Train the bundled model on the corpus of bundled_corpus.py, and put it in the package."""
+
+from pathlib import Path
+
+import spacy
+import typer
+from commands import attncnn, train
+
+from spacy_attncnn.pipeline.storage import BUNDLED
+
+NAME = "relation_attncnn"
+THRESHOLD = 0.4
+"""Chosen on the dev documents, with a model that had not seen them."""
+
+
+def main(corpus: Path, gpu_id: int = -1):
+    vectors, folder = corpus / "vectors.bin", Path("training/bundled")
+    if not vectors.exists():
+        attncnn("vectors", "-o", vectors, "--width", 192)
+    overrides = {
+        "paths.vectors": vectors,
+        f"initialize.components.{NAME}.max_vectors": 70_000,
+        "training.dropout": 0.4,
+        "training.optimizer.L2": 0.1,
+        "training.max_steps": 7000,
+        "training.eval_frequency": 3500,
+    }
+    train("configs/default.cfg", folder, corpus, gpu_id, overrides)
+    component = spacy.load(folder / "model-last").get_pipe(NAME)
+    component.cfg["threshold"] = THRESHOLD
+    component.to_disk(BUNDLED)
+
+
+if __name__ == "__main__":
+    typer.run(main)
