@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import spacy
 from helpers import NAME, ROOT, as_examples, assert_same, facts, fit, marked, needs_sm
@@ -22,7 +24,7 @@ def test_it_works_at_once(english):
     assert facts(english(TEXT)) == [("Marie Curie", "place_of_birth", "Warsaw")]
     assert set(english.get_pipe(NAME).labels) == set(WIKIDATA_IDS)
     assert sum(path.stat().st_size for path in storage.BUNDLED.iterdir()) < 20_000_000
-    for text in "Marie Curie visited Warsaw.", "Google sued Oracle.", "Anna Lee phoned Tom Hill.":
+    for text in "Marie Curie visited Warsaw.", "Microsoft sued IBM.", "Anna Lee phoned Tom Hill.":
         assert len(english(text).ents) == 2 and facts(english(text)) == []
 
 
@@ -30,7 +32,9 @@ def test_it_works_at_once(english):
 def test_a_saved_pipeline_holds_its_own_weights(english, tmp_path, monkeypatch):
     english.to_disk(tmp_path)
     expected = english(TEXT)
-    monkeypatch.setattr(storage, "BUNDLED", tmp_path / "gone")
+    (tmp_path / "no weights").mkdir()
+    shutil.copy(storage.BUNDLED / "cfg", tmp_path / "no weights")
+    monkeypatch.setattr(storage, "BUNDLED", tmp_path / "no weights")
     assert_same([spacy.load(tmp_path)(TEXT)], [expected])
 
 

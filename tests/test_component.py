@@ -38,11 +38,12 @@ TEXT = "Ada Lindqvist works for Norvik Labs."
 FACT = "Ada Lindqvist", "works_for", "Norvik Labs"
 
 
-def test_it_learns_and_survives_saving(nlp, texts):
+def test_it_learns_and_survives_saving(nlp):
     assert nlp.evaluate(example_corpus(nlp))["rel_micro_f"] > 0.95
     rebuilt = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
     for other in rebuilt, pickle.loads(pickle.dumps(nlp)):
-        assert_same(other.pipe(texts), nlp.pipe(texts))
+        docs = [example.predicted for example in example_corpus(other)]
+        assert_same(other.get_pipe(NAME).pipe(docs), nlp.pipe(doc.text for doc in docs))
 
 
 @given(seed=st.integers(), size=st.integers(1, 200))

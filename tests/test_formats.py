@@ -83,6 +83,14 @@ def test_csv(tmp_path, separator):
     assert not get_coverage(second)
 
 
+def test_letter_case_makes_no_new_label(tmp_path):
+    rows = (f"<e1>a</e1> <e2>b</e2>,{label}\n" for label in ("Near", "near", "near"))
+    assert (
+        all_facts(read(tmp_path / "a.csv", "text,label\n" + "".join(rows)))
+        == [("a", "near", "b")] * 3
+    )
+
+
 def test_docred_goes_to_the_nearest_mentions(tmp_path):
     def mentions(type, *places):
         return [{"sent_id": s, "pos": [i, i + 1], "type": type} for s, i in places]
@@ -124,6 +132,11 @@ def test_brat_roles_fragments_and_bom(tmp_path):
         ("a.jsonl", '{"text": "a", "entities": []}\n\n{"text"', "line 3: not valid JSON"),
         ("a.jsonl", '{"text": "a", "entities": [{"start": 0, "end": 2}]}', "line 1.*0 to 2"),
         ("a.jsonl", '{"text": "a", "entities": [{"start": 0}]}', "'end' is missing"),
+        (
+            "a.jsonl",
+            '{"text": " Ada, Oslo", "entities": [{"start": 0, "end": 3}, {"start": 5, "end": 9}]}',
+            r"moved by \+1",
+        ),
         ("a.json", '[{"text": "a", "entities": []}', "cut short"),
         ("a.txt", '1\t"<e1>a</e1> <e2>b"', "line 1.*once each"),
         ("a.txt", '1\t"<e1>a</e1> <e2>b</e2>"\nOther\n\n2\t"c d"\nOther', "line 4"),

@@ -133,6 +133,6 @@ def test_hypernyms_are_saved_as_rows(tmp_path):
         pytest.importorskip("nltk.corpus").wordnet.ensure_loaded()
     except LookupError:
         pytest.skip("needs WordNet")
-    write_vectors(tmp_path / "v.txt", ["oak", "tree"])
+    write_vectors(tmp_path / "v.txt", ["dog", "canine"])
     network = initialized({"lexical_features": True}, vectors=str(tmp_path / "v.txt"))
     assert len(network.hypernyms) - 1 in network.state_dict()["hypernyms"][-2]

@@ -1,9 +1,10 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from helpers import EXAMPLE, marked
 
-from spacy_attncnn import render
+from spacy_attncnn import get_relations, render, set_relations
 
 TEXT = "Ada Lindqvist works for Norvik Labs, which is based in Bergen."
 EVIL = "</script><img/src=x/onerror=document.title='hit'>\"'"
@@ -20,7 +21,9 @@ def page():
 
 def test_keyboard_and_filters(page, nlp):
     page.goto("about:blank")
-    page.set_content(render(nlp(TEXT)))
+    doc = nlp(TEXT)
+    set_relations(doc, [replace(rel, score=0.8) for rel in get_relations(doc)])
+    page.set_content(render(doc))
     assert page.locator("summary:visible").count() == 2
     for key in "Tab", "Tab", "Tab", "Enter":
         page.keyboard.press(key)

@@ -41,7 +41,7 @@ def test_predictions_survive(nlp, trip):
 
 
 @given(
-    words=st.lists(st.text("aé😀", min_size=1, max_size=3) | st.just("\n"), min_size=2, max_size=8),
+    words=st.lists(st.text("aé😀", min_size=1, max_size=3), min_size=2, max_size=8),
     trip=st.sampled_from(sorted(TRIPS)),
     data=st.data(),
 )

@@ -194,7 +194,8 @@ def test_distilling_an_ensemble(workflow, cli, corpus, model_path):
     docs = list(read_docs(corpus / "soft.spacy", Vocab()))
     assert len(docs) == 2 * len(list(read_docs(corpus / "train.spacy", Vocab()))) + 1
     (silver,) = (doc for doc in docs if doc.text.endswith("Nothing here."))
-    assert 0.5 < max(rel.score for rel in get_relations(silver)) < 1
+    assert facts(silver) == [("Tomas Novak", "works_for", "Orvane")]
+    assert any(0 < rel.score < 0.9 for doc in docs for rel in get_relations(doc))
     shutil.move(corpus / "soft.spacy", corpus / "train.spacy")
     assert workflow(*PLAIN)[1]["rel_micro_f"] > 0.9
 

@@ -13,7 +13,7 @@ from ..files import atomic, check_distinct
 from ..pages.report import render_question_report
 from ..pipeline.loading import load_any
 from ..questions import answer as answers
-from ..questions.data import common_labels, read_labelled, to_docs
+from ..questions.data import common_labels, read_all, to_docs
 from ..training.corpus import corpus_files, read_docs
 from .corpus import blank, write_corpus
 from .terminal import (
@@ -44,11 +44,11 @@ def convert_questions(
     """Turn SimpleQuestions, WebQuestions, CSV or JSONL into a .spacy file."""
     for path in output, dev:
         check_distinct(path, [*inputs, *filter(None, [labels_from])])
-    questions = [question for path in inputs for question in read_labelled(path)]
+    notes: Counter[str] = Counter()
+    questions = read_all(inputs, notes)
     labels = common_labels(questions, min_questions)
     if labels_from:
         labels = sorted(next(read_docs(labels_from, Vocab())).cats)
-    notes: Counter[str] = Counter()
     docs = list(to_docs(questions, labels, blank(lang), notes))
     print_notes(notes)
     for path, part in write_corpus(docs, inputs[0], output, dev, dev_size).items():

@@ -16,7 +16,7 @@ from .labelstudio import read_labelstudio
 from .marked import SEMEVAL_LINE, read_marked_csv, read_semeval
 from .native import read_native
 from .prodigy import read_prodigy
-from .record import Notes, Record
+from .record import Notes, Record, unify_case
 from .research import read_docred, read_opennre, read_spert, read_tacred
 from .source import filled_lines, located, place, read_json, visible_files
 from .tutorial import read_tutorial
@@ -65,11 +65,16 @@ def convert(path: Path, nlp: Language, notes: Notes, format: str | None = None) 
     """The Docs of a file or folder. `notes` counts all that is left out or changed."""
     if format is not None and format not in READERS:
         raise InputError(f"Unknown format {format!r}. Choose from {', '.join(READERS)}.")
-    for file in annotation_files(path, format, notes):
-        for line, record in READERS[format or detect_format(file)](file, notes):
-            with located(place(file, line)):
-                doc = record.to_doc(nlp, notes)
-            yield doc
+    records = [
+        (place(file, line), record)
+        for file in annotation_files(path, format, notes)
+        for line, record in READERS[format or detect_format(file)](file, notes)
+    ]
+    unify_case([record for _, record in records], notes)
+    for where, record in records:
+        with located(where):
+            doc = record.to_doc(nlp, notes)
+        yield doc
 
 
 def annotation_files(path: Path, format: str | None, notes: Notes) -> list[Path]:

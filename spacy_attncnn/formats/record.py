@@ -1,7 +1,7 @@
 """The one record type that every reader gives, and its way into a Doc."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -136,6 +136,32 @@ class Record:
             spaces=[a[1] < b[0] for a, b in pairwise([*tokens, (len(text), 0)])],
             sent_starts=[start in firsts for start, _ in tokens] if firsts else None,
         )
+
+
+def commonest_spellings(names: Iterable[str], notes: Notes) -> dict[str, str]:
+    """For each name, the commonest of those that differ from it only in letter case."""
+    chosen: dict[str, str] = {}
+    spellings = {}
+    for name, count in Counter(names).most_common():
+        spellings[name] = chosen.setdefault(name.casefold(), name)
+        if spellings[name] != name:
+            notes[f"uses of {name!r} were read as {spellings[name]!r}"] += count
+    return spellings
+
+
+def unify_case(records: Sequence[Record], notes: Notes) -> None:
+    types = commonest_spellings((e.type for record in records for e in record.entities), notes)
+    labels = commonest_spellings((link.label for record in records for link in record.links), notes)
+    if all(name == chosen for name, chosen in (*types.items(), *labels.items())):
+        return
+
+    def typed(entity: Entity) -> Entity:
+        return entity._replace(type=types[entity.type])
+
+    for record in records:
+        record.entities = list(map(typed, record.entities))
+        record.links = [Link(typed(h), labels[label], typed(t)) for h, label, t in record.links]
+        record.unknown = [(typed(one), typed(other)) for one, other in record.unknown]
 
 
 def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:

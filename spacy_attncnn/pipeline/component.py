@@ -84,8 +84,8 @@ class RelationExtractor(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        self._borrow_bundled()
-        return self.scheme.labels
+        # spaCy asks for these while it loads a pipeline, which is no reason to load weights.
+        return storage.bundled_labels() if self._takes_bundled() else self.scheme.labels
 
     @property
     def label_data(self) -> dict[str, Any]:
@@ -273,17 +273,17 @@ class RelationExtractor(TrainablePipe):
     def _shim(self) -> NetworkShim:
         return get_shim(self.model)
 
-    def _borrow_bundled(self) -> None:
+    def _takes_bundled(self) -> bool:
         """An English component with the default model and no training gets the bundled weights."""
-        if (
-            not storage.BUNDLED.exists()
-            or self.scheme.labels
-            or self.vocab.lang != "en"
-            or self.model.layers
-        ):
-            return
+        return (
+            not (self.scheme.labels or self.model.layers)
+            and self.vocab.lang == "en"
+            and self.model.attrs == build_attention_cnn().attrs
+        )
+
+    def _borrow_bundled(self) -> None:
         with _loading:
-            if not self.scheme.labels and self.model.attrs == build_attention_cnn().attrs:
+            if self._takes_bundled():
                 self._load(storage.read(storage.BUNDLED), storage.BUNDLED)
                 self._borrowed = True
 

@@ -31,6 +31,10 @@ def unpack(files: Files, origin: object) -> tuple[dict[str, Any], bytes]:
     return settings, files["model"]
 
 
+def bundled_labels() -> tuple[str, ...]:
+    return tuple(json.loads((BUNDLED / "cfg").read_bytes())["scheme"]["labels"])
+
+
 def read(folder: Path) -> Files:
     try:
         return {name: (folder / name).read_bytes() for name in ("cfg", "model")}

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..formats.record import Notes
+from ..formats.record import Notes, commonest_spellings
 from ..formats.source import (
     column_name,
     filled_lines,
@@ -39,6 +39,12 @@ def read_labelled(path: Path) -> Iterator[Question]:
     if path.suffix.lower() in (".csv", ".tsv") or first[0] not in "[{":
         return _read_rows(path, read_csv(path, [TEXT_FIELDS, LABEL_FIELDS]))
     return _read_rows(path, read_json(path))
+
+
+def read_all(paths: Iterable[Path], notes: Notes) -> list[Question]:
+    questions = [question for path in paths for question in read_labelled(path)]
+    names = commonest_spellings((name for q in questions for name in sorted(q.labels)), notes)
+    return [Question(text, frozenset(map(names.__getitem__, own))) for text, own in questions]
 
 
 def common_labels(questions: Iterable[Question], least: int) -> list[str]:
