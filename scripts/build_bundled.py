@@ -9,7 +9,7 @@ from commands import attncnn, train
 from spacy_attncnn.pipeline.storage import BUNDLED
 
 NAME = "relation_attncnn"
-THRESHOLD = 0.4
+THRESHOLD = 0.3
 """Chosen on the dev documents, with a model that had not seen them."""
 
 
@@ -20,8 +20,8 @@ def main(corpus: Path, gpu_id: int = -1):
     overrides = {
         "paths.vectors": vectors,
         f"initialize.components.{NAME}.max_vectors": 70_000,
-        "training.dropout": 0.4,
-        "training.optimizer.L2": 0.1,
+        f"components.{NAME}.entity_dropout": 0.35,
+        "training.dropout": 0.3,
         "training.max_steps": 7000,
         "training.eval_frequency": 3500,
     }

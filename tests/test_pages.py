@@ -49,6 +49,14 @@ def test_an_arrow_joins_its_entities(page, nlp, text):
         assert box["x"] < x < box["x"] + box["width"]
 
 
+def test_arrows_that_overlap_are_stacked(page, nlp):
+    page.goto("about:blank")
+    page.set_content(
+        render(marked(nlp, "[a|X] [b|X] [c|X]", (0, "r", 1), (0, "r", 2), (1, "s", 0)))
+    )
+    assert len({arrow.bounding_box()["y"] for arrow in page.locator(".arrow").all()}) == 3
+
+
 def test_text_and_labels_stay_text(page, nlp):
     doc = marked(nlp, f"[{EVIL}|{EVIL}] {EVIL} [b|X]", (0, EVIL, 1))
     doc.user_data["id"] = EVIL

@@ -13,6 +13,7 @@ from thinc.types import Floats2d
 
 from ..errors import InputError
 from ..nn.attention_cnn import AttentionCNN, Design
+from ..nn.inputs import Words
 from .batches import Candidates, Chunk, make_chunks
 from .lexicon import Lexicon
 from .shim import NetworkShim, get_shim
@@ -25,6 +26,7 @@ class Inputs(NamedTuple):
     types: np.ndarray
     """(entities,) rows of the type embedding"""
     dropout: float = 0.0
+    entity_dropout: float = 0.0
     passes: int = 1
     """how many times to score each pair in training, each with its own dropout"""
 
@@ -101,7 +103,15 @@ def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callabl
 
     def arguments(chunk: Chunk) -> ArgsKwargs:
         rows = None if context is None else context[torch.from_numpy(chunk.source)]
-        return ArgsKwargs((chunk.words, chunk.layout, rows, inputs.dropout), {})
+        return ArgsKwargs(
+            (
+                _hide_entities(chunk.words, inputs.entity_dropout),
+                chunk.layout,
+                rows,
+                inputs.dropout,
+            ),
+            {},
+        )
 
     if not is_train:
         return ((chunk, *shim.predict(arguments(chunk))) for chunk in chunks), lambda _: None
@@ -115,6 +125,14 @@ def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callabl
         backprop_context()  # a listener waits for this, also when there are no pairs
 
     return logits.detach(), backprop
+
+
+def _hide_entities(words: Words, rate: float) -> Words:
+    """Blank some of the entities' words, so that the network cannot just memorise names."""
+    if not rate:
+        return words
+    kept = (words.marks == 0) | (torch.rand(len(words.rows), device=words.rows.device) >= rate)
+    return words._replace(rows=words.rows * kept, spelling=words.spelling * kept[:, None])
 
 
 def _encode(

@@ -58,13 +58,14 @@ class RelationExtractor(TrainablePipe):
         multi_label: bool,
         learn_type_pairs: bool,
         consistency: float,
+        entity_dropout: float,
         extension: str,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
         register_extensions(extension)
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
-        self.consistency, self.extension = consistency, extension
+        self.consistency, self.entity_dropout = consistency, entity_dropout
         self.cfg = {"threshold": DEFAULT_THRESHOLD}
         self.threshold = threshold
         self._blank = self.scheme = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
@@ -236,7 +237,8 @@ class RelationExtractor(TrainablePipe):
             gold = align_gold(examples, tokens, inputs.candidates)
         set_dropout_rate(self.model, drop)
         passes = 2 if self.consistency and drop else 1
-        logits, backprop = self.model.begin_update(inputs._replace(dropout=drop, passes=passes))
+        inputs = inputs._replace(dropout=drop, entity_dropout=self.entity_dropout, passes=passes)
+        logits, backprop = self.model.begin_update(inputs)
         loss, d_logits = self._loss(gold, logits, allowed(slice(None)))
         backprop(d_logits)
         if sgd not in (None, False):

@@ -24,6 +24,7 @@ FACTORY = "relation_attncnn"
         "multi_label": False,
         "learn_type_pairs": True,
         "consistency": 1.0,
+        "entity_dropout": 0.0,
         "extension": DEFAULT_NAME,
         "scorer": {"@scorers": "attncnn.relation_scorer.v1"},
     },
@@ -46,6 +47,7 @@ def make_relation_extractor(
     multi_label: bool,
     learn_type_pairs: bool,
     consistency: float,
+    entity_dropout: float,
     extension: str,
     scorer: Callable | None,
 ) -> RelationExtractor:
@@ -59,6 +61,7 @@ def make_relation_extractor(
         multi_label=multi_label,
         learn_type_pairs=learn_type_pairs,
         consistency=consistency,
+        entity_dropout=entity_dropout,
         extension=extension,
         scorer=scorer,
     )

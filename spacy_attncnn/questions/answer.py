@@ -74,7 +74,7 @@ def read_facts(path: Path) -> Iterator[Row]:
         with located(place(path, number)):
             if isinstance(row, InputError):
                 raise row
-            fact: Row = {field: guard.sub("", str(row[field])) for field in FIELDS}
+            fact: Row = {field: guard.sub("", str(row[field]).strip()) for field in FIELDS}
             fact["score"] = float(fact["score"].replace(",", "."))
         yield fact
 

@@ -24,7 +24,7 @@ from ..formats.source import (
 TEXT_FIELDS = "question", "text"
 LABEL_FIELDS = "labels", "label", "relations", "relation"
 PATHS_FOLDER = "d-freebase-rp"
-_SIMPLE = re.compile(r"Q\d+\s+([PR]\d+)\s+Q\d+\s+(.+)", re.IGNORECASE)
+_SIMPLE = re.compile(r"Q\d+\s+([PR]\d+)\s+Q\d+\s+([^\t]+)(?:\t.*)?", re.IGNORECASE)
 
 
 class Question(NamedTuple):
@@ -73,7 +73,7 @@ def _read_simple(path: Path) -> Iterator[Question]:
         match = _SIMPLE.fullmatch(line)
         if not match:
             raise InputError(f"{place(path, number)}: expected subject, property, object, question")
-        yield Question(match[2], frozenset([match[1].upper()]))
+        yield Question(" ".join(match[2].split()), frozenset([match[1].upper()]))
 
 
 def _read_rows(path: Path, rows: Iterable[tuple[int, Any]]) -> Iterator[Question]:
@@ -90,7 +90,9 @@ def _read_rows(path: Path, rows: Iterable[tuple[int, Any]]) -> Iterator[Question
                 text, labels = first_of(row, TEXT_FIELDS), first_of(row, LABEL_FIELDS)
             names = re.split("[|;,]", labels) if isinstance(labels, str) else labels
             text.encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
-            question = Question(text.strip(), frozenset(filter(None, map(str.strip, names))))
+            question = Question(
+                " ".join(text.split()), frozenset(filter(None, map(str.strip, names)))
+            )
         yield question
 
 
