@@ -10,7 +10,7 @@ from ..nn.inputs import Layout, Words
 from .lexicon import read_words, to_device
 from .tokens import Tokens
 
-CPU_CHUNK, GPU_CHUNK = 24_000, 131_072
+CPU_CHUNK, GPU_CHUNK = 16_384, 131_072
 """Tokens and pairs per chunk."""
 
 

@@ -6,6 +6,7 @@ numba's cache does not notice a change to a constant in another file: touch this
 import numpy as np
 from numba import njit
 
+from ..nn.linear import ROW_STEP
 from ..nn.positions import REACH, SPOTS
 from .tokens import LOWER, ORTH, POS, SHAPE, SUFFIX, TAG_ROWS
 
@@ -27,8 +28,8 @@ def find_words(
 ) -> tuple[np.ndarray, ...]:
     """The fields of `nn.inputs.Words`. `index` is the WordEmbedding's."""
     count, words = len(tokens), 0
-    rows, tags, marks, of_token = np.empty((4, count), np.int64)
-    spelling = np.empty((count, 3), np.int64)
+    rows, tags, marks, of_token = np.zeros((4, count + ROW_STEP), np.int64)
+    spelling = np.zeros((count + ROW_STEP, 3), np.int64)
     mask = (4 << int(np.log2(count + 1))) - 1
     seen = np.full(mask + 1, -1, np.int32)  # open addressing: the first token of each word
     for t in range(count):
@@ -51,7 +52,14 @@ def find_words(
         spelling[words, 1] = (token[SUFFIX] >> 16) % spelling_rows
         spelling[words, 2] = (token[SHAPE] >> 32) % spelling_rows
         words += 1
-    return rows[:words], spelling[:words], tags[:words], marks[:words], of_token
+    words = _rounded(words)
+    return rows[:words], spelling[:words], tags[:words], marks[:words], of_token[:count]
+
+
+@njit(cache=True, nogil=True)
+def _rounded(rows: int) -> int:
+    """Unused rows cost less than the copy that `linear` would pad with."""
+    return rows if rows < ROW_STEP else rows + -rows % ROW_STEP
 
 
 @njit(cache=True, nogil=True)
@@ -126,13 +134,16 @@ def lay_out(
                     members += spans[e, 1] - spans[e, 0]
                 roles[role, p - base] = mention_of[e - lowest]
 
-    source, neighbours = np.empty(tokens, np.int64), np.empty((tokens, 3), np.int64)
+    tokens = _rounded(tokens)
+    source, neighbours = np.zeros(tokens, np.int64), np.zeros((tokens, 3), np.int64)
+    inside = np.zeros((tokens, 3), np.float32)
     for c in range(len(contexts)):
         for t in range(contexts[c, 2], contexts[c, 3]):
-            here = t + moves[c]
-            source[here], neighbours[here, 1] = t, here
-            neighbours[here, 0] = here - 1 if t > contexts[c, 2] else tokens
-            neighbours[here, 2] = here + 1 if t + 1 < contexts[c, 3] else tokens
+            source[t + moves[c]] = t
+            for slot in range(3):
+                if contexts[c, 2] <= t + slot - 1 < contexts[c, 3]:
+                    neighbours[t + moves[c], slot] = t + moves[c] + slot - 1
+                    inside[t + moves[c], slot] = 1
 
     member_token = np.empty(members, np.int64)
     member_offsets, mention_type, cell_offsets = np.empty((3, mentions), np.int64)
@@ -164,6 +175,7 @@ def lay_out(
         source,
         extents,
         neighbours,
+        inside,
         member_token,
         member_offsets,
         mention_type,

@@ -8,6 +8,9 @@ from .inputs import Layout
 from .linear import Linear
 from .positions import PLACES
 
+CELLS_PER_BLOCK = 2048
+"""So many fit the cache."""
+
 
 class EntityAttention(nn.Module):
     """u_t = a · tanh(W [w_t, e] + b), α = softmax(u), s = Σ α_t w_t.
@@ -26,10 +29,15 @@ class EntityAttention(nn.Module):
         self, states: Tensor, cell_rows: Tensor, entities: Tensor, layout: Layout
     ) -> tuple[Tensor, Tensor]:
         """s as (mentions, inputs) and α as (cells,). `cell_rows` indexes `states`."""
-        hidden = self.word(states).index_select(0, cell_rows)
-        hidden += self.entity(entities).index_select(0, layout.cell_mention)
-        # tanh(x) = 2σ(2x) - 1. σ is much faster, and the softmax ignores the constant.
-        scores = torch.mv(hidden.mul_(2).sigmoid_(), 2 * self.score)
+        keys, queries, score = self.word(states), self.entity(entities), 2 * self.score
+        blocks = []
+        for start in range(0, len(cell_rows), CELLS_PER_BLOCK):
+            cells = slice(start, start + CELLS_PER_BLOCK)
+            hidden = keys.index_select(0, cell_rows[cells])
+            hidden += queries.index_select(0, layout.cell_mention[cells])
+            # tanh(x) = 2σ(2x) - 1. σ is much faster, and the softmax ignores the constant.
+            blocks.append(torch.mv(hidden.mul_(2).sigmoid_(), score))
+        scores = torch.cat(blocks)
         if self.nearness is not None:
             scores = scores + self.nearness.index_select(0, layout.cell_place)
         # tanh bounds u, so in float64 the softmax is safe without finding each mention's maximum.

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from .attention import EntityAttention
 from .convolution import Convolution, Encoder, drop, per_token
-from .inputs import POS_TAGS, Layout, Words
+from .inputs import POS_TAGS, Layout, Window, Words
 from .linear import Linear, linear
 from .pooling import max_over_time
 from .positions import Positions
@@ -103,9 +103,10 @@ class AttentionCNN(nn.Module):
 
         `dropout` is the rate on the words. Later layers, being narrower, get a part of it.
         """
-        states, inputs, of_token = self._read(words, layout, context, dropout)
+        window = Window(layout.neighbours, layout.inside)
+        states, inputs, of_token = self._read(words, window, context, dropout)
         if isinstance(self.convolution, Convolution):
-            shared = self.convolution(inputs, layout.neighbours, of_token)
+            shared = self.convolution(inputs, window, of_token)
         else:
             shared = self.convolution(inputs)
         # tanh commutes with max, so it waits until after the pooling.
@@ -128,7 +129,7 @@ class AttentionCNN(nn.Module):
         return self.output(drop(hidden, dropout / 2)), weights
 
     def _read(
-        self, words: Words, layout: Layout, context: Tensor | None, dropout: float
+        self, words: Words, window: Window, context: Tensor | None, dropout: float
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         """What attention reads, what the convolution reads, and each token's row if not its own."""
         of_token: Tensor | None = words.of_token
@@ -141,7 +142,7 @@ class AttentionCNN(nn.Module):
         inputs = torch.cat([states, *extras], 1)
         if not self.design.encoder_width:
             return states, inputs, of_token
-        states = self.encoder(self.project(inputs), layout.neighbours, of_token, dropout / 4)
+        states = self.encoder(self.project(inputs), window, of_token, dropout / 4)
         return states, drop(states, dropout / 4), None
 
     def _mentions(
@@ -168,11 +169,11 @@ class AttentionCNN(nn.Module):
         """The words before and after each entity, and the hypernyms of its last word."""
         starts = layout.member_token[layout.member_offsets]
         lasts = layout.member_token[layout.member_offsets.roll(-1) - 1]
-        padded = F.pad(states, (0, 0, 0, 1))
         rows = self.hypernyms[words.rows[words.of_token[lasts]]]
         hypernyms = self.words.static(rows.view(-1)).view(len(rows), HYPERNYMS, -1).mean(1)
-        before, after = layout.neighbours[starts, 0], layout.neighbours[lasts, 2]
-        return [padded[before], padded[after], hypernyms]
+        sides = (starts, 0), (lasts, 2)
+        around = [states[layout.neighbours[at]] * layout.inside[at][:, None] for at in sides]
+        return [*around, hypernyms]
 
 
 def tanh(values: Tensor) -> Tensor:

@@ -4,26 +4,30 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .inputs import Window
 from .linear import linear
 
 
 class Convolution(nn.Module):
     """y_t = b + Σ_k W_k x_{neighbours[t, k]}, with zeros past the edges of a context."""
 
+    slots: Tensor
+
     def __init__(self, *, inputs: int, outputs: int, window: int = 3) -> None:
         super().__init__()
         bound = (inputs * window) ** -0.5
         self.weight = nn.Parameter(torch.empty(window, outputs, inputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.zeros(outputs))
+        self.register_buffer("slots", torch.arange(window), persistent=False)
 
-    def forward(self, states: Tensor, neighbours: Tensor, of_token: Tensor | None = None) -> Tensor:
+    def forward(self, states: Tensor, window: Window, of_token: Tensor | None = None) -> Tensor:
         """(tokens, outputs). With `of_token`, `states` has a row per word, not per token."""
-        window, outputs, inputs = self.weight.shape
-        if of_token is not None:
-            neighbours = F.pad(of_token, (0, 1), value=len(states))[neighbours]
-        shares = linear(F.pad(states, (0, 0, 0, 1)), self.weight.view(-1, inputs))
-        rows = torch.add(torch.arange(window, device=states.device), neighbours, alpha=window)
-        return F.embedding_bag(rows, shares.view(-1, outputs), mode="sum").add_(self.bias)
+        size, outputs, inputs = self.weight.shape
+        rows = window.neighbours if of_token is None else of_token.take(window.neighbours)
+        rows = torch.add(self.slots, rows, alpha=size)
+        shares = linear(states, self.weight.view(-1, inputs)).view(-1, outputs)
+        summed = F.embedding_bag(rows, shares, mode="sum", per_sample_weights=window.inside)
+        return summed.add_(self.bias)
 
 
 class Encoder(nn.Module):
@@ -36,12 +40,12 @@ class Encoder(nn.Module):
         )
 
     def forward(
-        self, states: Tensor, neighbours: Tensor, of_token: Tensor | None, dropout: float
+        self, states: Tensor, window: Window, of_token: Tensor | None, dropout: float
     ) -> Tensor:
         """(tokens, width)"""
         for layer in self.layers:
-            change = F.glu(layer(drop(states, dropout), neighbours, of_token))
-            states, of_token = per_token(states, of_token) + change, None
+            change = F.glu(layer(drop(states, dropout), window, of_token))
+            states, of_token = change.add_(per_token(states, of_token)), None
         return per_token(states, of_token)
 
 

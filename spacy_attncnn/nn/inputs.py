@@ -7,6 +7,8 @@ Shapes use one vocabulary:
 - mentions: the entities, once for each context that they stand in
 - cells: one for each token of each mention's context
 - pairs: two mentions of one context, in text order
+
+Words and tokens may end in unused rows, up to a number that suits `linear`.
 """
 
 from typing import NamedTuple
@@ -29,9 +31,17 @@ class Words(NamedTuple):
     """(tokens,) which word each token is"""
 
 
+class Window(NamedTuple):
+    neighbours: Tensor
+    """(tokens, window) the tokens that a convolution reads for each token"""
+    inside: Tensor
+    """(tokens, window) 1, or 0 where the neighbour lies past the edge of the context"""
+
+
 class Layout(NamedTuple):
     neighbours: Tensor
-    """(tokens, 3) the previous, own and next token; `tokens` itself stands for padding"""
+    """(tokens, 3) with `inside`, the Window of the previous, own and next token"""
+    inside: Tensor
     member_token: Tensor
     """the tokens of each mention, end to end"""
     member_offsets: Tensor

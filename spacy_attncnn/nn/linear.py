@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 ROW_STEP = 128
 """oneDNN compiles a kernel for each shape, so rows are padded to a multiple of this."""
-MOST_ROWS = 8192
+MOST_ROWS = 32768
 _AVAILABLE = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
 
 
@@ -16,12 +16,12 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     """As `F.linear`, for a matrix of inputs."""
     rows = inputs.shape[0]
     if not (
-        ROW_STEP <= rows <= MOST_ROWS and _AVAILABLE and inputs.is_cpu and min(weight.shape) >= 48
+        ROW_STEP <= rows <= MOST_ROWS and _AVAILABLE and inputs.is_cpu and min(weight.shape) >= 32
     ):
         return F.linear(inputs, weight, bias)
-    outputs = (
-        _Product.apply(inputs, weight) if torch.is_grad_enabled() else _product(inputs, weight)
-    )
+    if not torch.is_grad_enabled():
+        return _product(inputs, weight, bias)
+    outputs = _Product.apply(inputs, weight)
     return outputs if bias is None else outputs + bias
 
 
@@ -35,8 +35,8 @@ def _padded(matrix: Tensor) -> Tensor:
     return torch.cat([matrix, matrix.new_zeros(missing, matrix.shape[1])]) if missing else matrix
 
 
-def _product(inputs: Tensor, weight: Tensor) -> Tensor:
-    product = torch.ops.mkldnn._linear_pointwise(_padded(inputs), weight, None, "none", [], "")
+def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    product = torch.ops.mkldnn._linear_pointwise(_padded(inputs), weight, bias, "none", [], "")
     return product[: len(inputs)]
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .convolution import Convolution, drop
-from .inputs import Words
+from .inputs import Window, Words
 from .linear import Linear
 from .words import WordEmbedding
 
@@ -68,10 +68,10 @@ class QuestionCNN(nn.Module):
         return [side for side in sides for _ in range(self.hidden.in_features // len(sides))]
 
 
-def _neighbours(lengths: Tensor, window: int) -> Tensor:
-    """(tokens, window), with the number of tokens in place of a token outside the question."""
+def _neighbours(lengths: Tensor, window: int) -> Window:
     ends = lengths.cumsum(0).repeat_interleave(lengths)[:, None]
     starts = ends - lengths.repeat_interleave(lengths)[:, None]
     steps = torch.arange(window, device=lengths.device) - (window - 1) // 2
     tokens = torch.arange(len(ends), device=lengths.device)[:, None] + steps
-    return torch.where((starts <= tokens) & (tokens < ends), tokens, len(ends))
+    inside = (starts <= tokens) & (tokens < ends)
+    return Window(tokens * inside, inside.float())

@@ -100,7 +100,7 @@ class RelationExtractor(TrainablePipe):
 
     # Prediction
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 4096) -> Iterator[Doc]:
         on_error = self.get_error_handler()
         for docs in _batches(stream, batch_size):
             try:
