@@ -25,7 +25,6 @@ def main(data: Path, gpu_id: int = -1):
             "--force",
         )
         print(f"Trained in {train(config, folder, corpus, gpu_id):.0f} s")
-        attncnn("tune", folder / "model-best", corpus / "dev.spacy")
         attncnn("evaluate", folder / "model-best", corpus / "test.spacy", "--errors", 0)
 
 

@@ -26,7 +26,7 @@ from spacy_attncnn.models.tokens import ATTRIBUTES, Tokens
 from spacy_attncnn.pipeline.loading import extractor_of, load_any
 from spacy_attncnn.relations import store
 
-ROUNDS = 7
+ROUNDS = 5
 LITERAL_PAIRS = 500
 
 

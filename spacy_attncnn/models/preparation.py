@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from spacy.strings import get_string_id
 
-from ..errors import InputError, needs_extra
+from ..errors import InputError
 from ..nn.words import WordEmbedding
 from .tokens import ENT_IOB, ENT_TYPE, LOWER, ORTH, SHAPE, SUFFIX, Tokens
 
@@ -49,8 +49,8 @@ def _respell(tokens: Tokens, where: Any, word: str) -> None:
 
 @cache
 def _speller() -> Callable[[str], str]:
-    with needs_extra("spelling", "Spelling correction"):
-        from symspellpy import SymSpell, Verbosity
+    from symspellpy import SymSpell, Verbosity
+
     speller = SymSpell(max_dictionary_edit_distance=1)
     speller.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
     return lambda word: speller.lookup(word, Verbosity.TOP, include_unknown=True)[0].term
