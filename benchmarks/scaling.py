@@ -1,5 +1,6 @@
 """How time and memory grow, how long loading takes, and the commands on small and large inputs."""
 
+import gc
 import json
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def measure(work, process=None):
             except psutil.Error:
                 samples.append(0)
 
+    gc.collect()
     watcher = Thread(target=watch)
     watcher.start()
     start = time.perf_counter()

@@ -9,7 +9,9 @@ from torch.nn import functional as F
 ROW_STEP = 128
 """oneDNN compiles a kernel for each shape, so rows are padded to a multiple of this."""
 MOST_ROWS = 32768
-_AVAILABLE = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
+_AVAILABLE = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

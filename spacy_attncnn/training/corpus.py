@@ -49,14 +49,14 @@ def read_gold(path: Path, vocab: Vocab) -> list[Doc]:
     return docs
 
 
-def unannotated(gold: Doc, *, entities: bool, tags: bool = True, vocab: Vocab | None = None) -> Doc:
-    """A Doc with the gold's tokens and sentences, and perhaps its entities and POS tags."""
+def unannotated(gold: Doc, *, entities: bool, vocab: Vocab | None = None) -> Doc:
+    """A Doc with the gold's tokens, POS tags and sentences, and perhaps its entities."""
     doc = Doc(
         gold.vocab if vocab is None else vocab,
         [t.text for t in gold],
         [bool(t.whitespace_) for t in gold],
     )
-    kept = ["POS", "SENT_START"] if tags else ["SENT_START"]
+    kept = ["POS", "SENT_START"]
     doc.from_array(kept, gold.to_array(kept))
     if entities:
         copy_entities(gold, doc, ents=True, spans=list(gold.spans))

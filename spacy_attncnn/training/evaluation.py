@@ -123,7 +123,7 @@ def evaluate(nlp: Language, golds: Sequence[Doc], *, end_to_end: bool = False) -
         if end_to_end:
             docs = nlp.pipe(gold.text for gold in golds)
         else:
-            inputs = (unannotated(gold, entities=True, tags=False) for gold in golds)
+            inputs = (unannotated(gold, entities=True) for gold in golds)
             docs = pipe_with_entities(nlp, inputs)
         examples = list(map(Example, docs, golds))
     finally:
