@@ -8,7 +8,7 @@ from typing import Annotated
 from spacy.vocab import Vocab
 from typer import Argument, Option
 
-from ..errors import InputError, needs_extra
+from ..errors import InputError
 from ..files import atomic, check_distinct
 from ..pages.report import render_question_report
 from ..pipeline.loading import load_any
@@ -64,8 +64,8 @@ def evaluate_questions(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score question models, beside linear SVCs."""
-    with needs_extra("train", "Scoring question models"):
-        from ..questions.comparison import compare_models
+    from ..questions.comparison import compare_models  # scikit-learn is slow to import
+
     for path in output, report:
         check_distinct(path, corpus_files(data) + (corpus_files(train) if train else []))
     comparison = compare_models(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..errors import InputError, needs_extra
+from ..errors import InputError
 from ..nn.attention_cnn import HYPERNYMS, AttentionCNN
 from ..nn.positions import REACH
 from .batches import Candidates
@@ -50,8 +50,7 @@ def _sequences(
 
 
 def _fit_cbow(embedding: torch.Tensor, sequences: list[list[int]]) -> None:
-    with needs_extra("train", "CBOW pretraining"):
-        from gensim.models import Word2Vec
+    from gensim.models import Word2Vec
 
     if embedding.shape[1] and sequences:
         seed = np.random.randint(2**31)
@@ -64,8 +63,8 @@ def _fit_cbow(embedding: torch.Tensor, sequences: list[list[int]]) -> None:
 
 def hypernym_rows(lexicon: Lexicon) -> np.ndarray:
     """For each row of the table, the rows of the nearest hypernyms of its commonest noun sense."""
-    with needs_extra("train", "Lexical features"):
-        from nltk.corpus import wordnet
+    from nltk.corpus import wordnet
+
     try:
         wordnet.ensure_loaded()
     except LookupError as error:

@@ -9,7 +9,7 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc.api import NumpyOps
 
-from ..errors import InputError, needs_extra
+from ..errors import InputError
 from ..files import pipeline_folder
 
 
@@ -61,9 +61,9 @@ def read_vectors(source: str) -> WordVectors:
 
 
 def _read_file(path: Path) -> WordVectors:
-    with needs_extra("train", f"Reading {path}"):
-        from gensim.models import KeyedVectors
-        from gensim.utils import open as open_compressed
+    from gensim.models import KeyedVectors
+    from gensim.utils import open as open_compressed
+
     with open_compressed(path, "rb") as file:
         first = file.readline().split()
     try:
