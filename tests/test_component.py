@@ -148,6 +148,13 @@ def test_several_labels_on_a_pair_are_learnt_without_a_setting():
     assert facts(nlp(marked(nlp, "[a|X] in [b|X]"))) == facts(gold)
 
 
+def test_one_odd_pair_does_not_make_a_corpus_multi_label():
+    nlp = blank()
+    golds = [marked(nlp, "[a|X] in [b|X]", (0, "in", 1))] * 50
+    golds.append(marked(nlp, "[a|X] in [b|X]", (0, "in", 1), (1, "in", 0)))
+    assert not fit(nlp, as_examples(golds), 2).get_pipe(NAME).scheme.multi_label
+
+
 def test_a_symmetric_label_is_given_once(nlp):
     assert facts(nlp("Orvane is a partner of Vantrel.")) == [("Orvane", "partner_of", "Vantrel")]
 

@@ -36,6 +36,8 @@ from .scheme import Scheme
 
 DEFAULT_THRESHOLD = 0.4
 TOKENS_PER_BATCH = 50_000
+MULTI_LABEL_SHARE = 0.03
+"""Fewer pairs than this with several relations do not make a corpus multi-label."""
 HOW_TO_TRAIN = (
     "Train one with `attncnn convert`, `attncnn init-config` and `spacy train`, or call "
     "nlp.initialize(get_examples) and nlp.update()."
@@ -191,12 +193,16 @@ class RelationExtractor(TrainablePipe):
             scheme = scheme.extended(labels=self.scheme.labels)
         self.cfg["threshold"] = DEFAULT_THRESHOLD
         batches = []
+        counts: list[int] = []
         for examples in minibatch(get_examples(), 256):
             tokens = Tokens([with_entities(example) for example in examples])
             candidates = self.candidates(tokens)
             gold = align_gold(examples, tokens, candidates)
             scheme = gold.teach(scheme, candidates, type_names(tokens, candidates))
             batches.append((tokens, candidates))
+            counts += gold.relations_per_pair(scheme)
+        several = sum(count > 1 for count in counts)
+        scheme = scheme.extended(multi_label=several > MULTI_LABEL_SHARE * len(counts))
         if not (scheme.signatures or labels or self.scheme.labels):
             raise InputError(
                 "The training data has no gold relation between two candidate entities. Make it "

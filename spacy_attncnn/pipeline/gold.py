@@ -1,6 +1,7 @@
 """Line gold relations up with candidate pairs. What cannot be aligned is unknown, not negative."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,18 +30,20 @@ class Gold(NamedTuple):
 
     def teach(self, scheme: Scheme, candidates: Candidates, types: Sequence[str]) -> Scheme:
         """Extend a scheme with what this gold shows. `types` names each entity's type."""
-        signatures, certain = set(), set()
-        for pair, label, head_first, score in self.facts:
+        signatures = set()
+        for pair, label, head_first, _ in self.facts:
             head, tail = candidates.pairs[pair, :: 1 if head_first else -1]
             signatures.add((types[head], label, types[tail]))
-            if score > 0.5:
-                certain.add((pair, label, head_first or label in scheme.symmetric))
-        return scheme.extended(
-            labels=self.labels,
-            types=types,
-            signatures=signatures,
-            multi_label=len(certain) > len({pair for pair, _, _ in certain}),
-        )
+        return scheme.extended(labels=self.labels, types=types, signatures=signatures)
+
+    def relations_per_pair(self, scheme: Scheme) -> Iterable[int]:
+        """For each related pair, how many relations it has."""
+        certain = {
+            (pair, label, head_first or label in scheme.symmetric)
+            for pair, label, head_first, score in self.facts
+            if score > 0.5
+        }
+        return Counter(pair for pair, _, _ in certain).values()
 
     def targets(self, scheme: Scheme) -> np.ndarray:
         """(pairs, classes). A gold score below 1, as from a teacher, is a soft target."""
