@@ -23,6 +23,7 @@ from workloads import count_pairs, load_workloads
 from spacy_attncnn import get_relations
 from spacy_attncnn.models.lexicon import read_words
 from spacy_attncnn.models.tokens import ATTRIBUTES, Tokens
+from spacy_attncnn.nn.inputs import to_device
 from spacy_attncnn.pipeline.loading import extractor_of, load_any
 from spacy_attncnn.relations import store
 
@@ -61,6 +62,7 @@ def literal(extractor, docs, ordered):
             words = read_words(
                 network.words, Tokens([doc]), np.arange(len(doc)), np.zeros(len(doc), int)
             )
+            words = to_device(words, torch.device("cpu"))
             vectors, tags = network.words(words)[words.of_token], words.tags[words.of_token]
             score_pair(network, vectors, tags, (a.start, a.end), (b.start, b.end))
 

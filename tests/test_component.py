@@ -31,8 +31,8 @@ from thinc.api import Adam
 from spacy_attncnn import Relation, get_relations, set_relations
 from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.pipeline import candidates
-from spacy_attncnn.pipeline.decode import choose
 from spacy_attncnn.pipeline.gold import align_gold
+from spacy_attncnn.pipeline.kernels import choose
 
 TEXT = "Ada Lindqvist works for Norvik Labs."
 FACT = "Ada Lindqvist", "works_for", "Norvik Labs"
@@ -135,10 +135,18 @@ def test_threshold_is_overridden_at_load(model_path):
 
 
 def test_decoding():
-    scores = np.array([[0.1, 0.5, 0.4], [0.8, 0.1, 0.1], [0.2, 0.0, 0.8]])
-    assert np.array(choose(scores, 0.4, multi_label=False)).T.tolist() == [[0, 1], [2, 2]]
-    assert np.array(choose(scores, 0.4, multi_label=True)).T.tolist() == [[0, 1], [0, 2], [2, 2]]
-    assert len(choose(scores, 0.0, multi_label=True)[0]) == 5
+    logits = np.log([[0.1, 0.5, 0.4], [0.8, 0.1, 0.1], [0.15, 0.05, 0.8]], dtype=np.float32)
+
+    def decode(threshold, allowed=(True, True, True), multi_label=False, every=False):
+        rules = np.array([[allowed]]), threshold, multi_label, every
+        found, scores = choose(logits, np.zeros((3, 2), int), np.zeros(1, int), *rules)
+        return [(*row, round(s, 2)) for row, s in zip(found.tolist(), scores.tolist(), strict=True)]
+
+    assert decode(0.39) == [(0, 1, 0.5), (2, 2, 0.8)]
+    assert decode(0.39, every=True) == [(0, 1, 0.5), (0, 2, 0.4), (2, 2, 0.8)]
+    assert decode(0.6, multi_label=True, every=True) == [(0, 1, 0.83), (0, 2, 0.8), (2, 2, 0.84)]
+    assert decode(0.0, allowed=(True, False, True)) == [(0, 2, 0.8), (1, 2, 0.11), (2, 2, 0.84)]
+    assert decode(0.0, allowed=(True, False, False)) == []
 
 
 def test_several_labels_on_a_pair_are_learnt_without_a_setting():

@@ -3,7 +3,7 @@ import pytest
 import spacy
 import torch
 from helpers import NAME, as_examples, blank, marked
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from literal import score_pair
 from spacy.tokens import Doc, Span
@@ -11,11 +11,13 @@ from spacy.tokens import Doc, Span
 from spacy_attncnn.models.batches import make_chunks
 from spacy_attncnn.models.lexicon import read_words
 from spacy_attncnn.models.tokens import Tokens
-from spacy_attncnn.nn import pooling
+from spacy_attncnn.nn import compiled, pooling
+from spacy_attncnn.nn.inputs import to_device
 from spacy_attncnn.nn.linear import linear
 from spacy_attncnn.pipeline.candidates import sentence_pairs
 from spacy_attncnn.training.config import MODELS
 
+CPU = torch.device("cpu")
 WORDS = ["the", "burst", "Burst", "was", "caused", "by", "pressure", "unseen"]
 
 
@@ -59,27 +61,30 @@ def lay_out(network, docs):
     return tokens, candidates, chunk
 
 
+def tensors(chunk):
+    return to_device(chunk.words, CPU), to_device(chunk.layout, CPU)
+
+
 @given(docs=st.lists(sentences(), min_size=1, max_size=4))
 def test_scores_attention_and_gradients_are_the_papers(paper, docs):
     tokens, candidates, chunk = lay_out(paper, docs)
-    logits, weights = paper(chunk.words, chunk.layout)
+    logits, weights = paper(*tensors(chunk))
     expected = []
     for number, pair in enumerate(candidates.spans[candidates.pairs]):
         doc = tokens.doc_of(pair[0, 0])
         own = np.arange(*tokens.bounds[doc : doc + 2])
         words = read_words(paper.words, tokens, own, np.zeros(len(tokens.table), np.int64))
+        words = to_device(words, CPU)
         vectors, tags = paper.words(words)[words.of_token], words.tags[words.of_token]
         scores, attention = score_pair(paper, vectors, tags, *(pair - own[0]).tolist())
         expected.append(scores)
         for role in range(2):
-            cells = slice(*chunk.extents[number] + chunk.cell_shifts[number, role])
+            cells = slice(*chunk.extents[number] + chunk.layout.cell_shifts[number, role])
             torch.testing.assert_close(weights[cells], attention[role])
     expected = torch.stack(expected)
     torch.testing.assert_close(logits, expected, atol=1e-5, rtol=1e-4)
     with torch.inference_mode():
-        torch.testing.assert_close(
-            paper(chunk.words, chunk.layout)[0], expected, atol=1e-5, rtol=1e-4
-        )
+        torch.testing.assert_close(paper(*tensors(chunk))[0], expected, atol=1e-5, rtol=1e-4)
     parameters = [p for p in paper.parameters() if p.numel()]
     for ours, literal in zip(
         *(torch.autograd.grad(x.square().sum(), parameters) for x in (logits, expected)),
@@ -92,10 +97,42 @@ def test_scores_attention_and_gradients_are_the_papers(paper, docs):
 def test_the_gpu_pooling_equals_the_cpu_kernel(paper, docs):
     _, _, chunk = lay_out(paper, docs)
     shared, tables = torch.randn(len(chunk.source), 7), torch.randn(2, 264, 7)
-    padded = pooling._search_padded(shared, tables, chunk.layout, 2)
-    compiled = pooling._search_compiled(shared, tables, chunk.layout, 2)
-    torch.testing.assert_close(padded[0], compiled[0])
-    assert padded[1].tolist() == compiled[1].tolist()
+    padded = pooling._search_padded(shared, tables, tensors(chunk)[1], 2)
+    kernel = pooling._search_compiled(shared, tables, tensors(chunk)[1], 2)
+    torch.testing.assert_close(padded[0], kernel[0])
+    assert padded[1].tolist() == kernel[1].tolist()
+
+
+DESIGNS = [
+    {},
+    MODELS["paper"],
+    {"encoder_depth": 0, "encoder_width": 33, "filters": 7, "hidden_width": 5, "type_width": 1},
+    {"encoder_depth": 3, "encoder_width": 18, "pos_width": 0, "pair_features": False},
+    {"encoder_width": 0, "position_width": 0, "spelling_width": 3, "attention_width": 1},
+]
+
+
+@pytest.fixture(scope="module", params=DESIGNS)
+def scrambled(request, tmp_path_factory):
+    """A network in which no weight is left at zero."""
+    path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
+    write_vectors(path)
+    network = initialized(request.param, vectors=str(path))
+    for parameter in network.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return network
+
+
+@settings(max_examples=25)
+@given(docs=st.lists(sentences(), min_size=1, max_size=3), copies=st.sampled_from([1, 70]))
+def test_the_compiled_network_equals_the_plain_one(scrambled, docs, copies):
+    _, _, chunk = lay_out(scrambled, docs * copies)
+    logits, weights = compiled.predict(
+        compiled.gather_weights(scrambled), chunk.words, chunk.layout
+    )
+    plain = scrambled(*tensors(chunk))
+    torch.testing.assert_close(torch.tensor(logits), plain[0], atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(torch.tensor(weights), plain[1], atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("rows", [5, 128, 300])
@@ -119,7 +156,9 @@ def test_vector_files(tmp_path, kind):
     network = initialized({}, vectors=str(path))
     doc = spacy.blank("en")("Burst PRESSURE")
     words = read_words(network.words, Tokens([doc]), np.arange(2), np.zeros(2, np.int64))
-    for found, given_row in zip(network.words.static(words.rows), rows[[2, 6]], strict=True):
+    for found, given_row in zip(
+        network.words.static(torch.tensor(words.rows)), rows[[2, 6]], strict=True
+    ):
         assert np.corrcoef(found, given_row)[0, 1] > 0.999
 
 

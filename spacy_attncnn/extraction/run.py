@@ -6,6 +6,7 @@ from itertools import groupby
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..batching import batched
 from ..errors import InputError
 from ..pipeline.loading import pipe_with_entities
 from ..relations import ID_KEY, clear
@@ -17,15 +18,7 @@ PIECE = 50_000
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.content)
-        if len(batch) == BATCH_DOCS or size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return batched(documents, lambda d: len(d.content), most=BATCH_DOCS, total=BATCH_CHARACTERS)
 
 
 def annotate(

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..lazy import LazyModule
 from ..nn.attention_cnn import AttentionCNN
 from ..nn.inputs import Layout, Words
-from .lexicon import read_words, to_device
+from .lexicon import read_words
 from .tokens import Tokens
 
-CPU_CHUNK, GPU_CHUNK = 16_384, 131_072
-"""Tokens and pairs per chunk."""
+kernels = LazyModule(".kernels", __package__)
+
+CPU_CHUNK, GPU_CHUNK = 65_536, 131_072
+"""Tokens and pairs per chunk. A larger one has fewer distinct words for each token."""
 
 
 class Candidates(NamedTuple):
@@ -28,14 +31,12 @@ class Candidates(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    pairs: slice
-    """which of the candidate pairs it holds"""
+    pairs: np.ndarray
+    """its run of the candidate pairs"""
     source: np.ndarray
     """(tokens,) each token's row in the batch"""
     extents: np.ndarray
     """(pairs, 2) start and end token of each pair's context"""
-    cell_shifts: np.ndarray
-    """as in `layout`, in host memory"""
     words: Words
     layout: Layout
 
@@ -49,26 +50,20 @@ def make_chunks(
     split: bool,
 ) -> Iterator[Chunk]:
     """A context is never divided, so a pair's score does not depend on its chunk."""
-    from .kernels import group_pairs, lay_out, mark_entities  # numba is slow to import
-
     spans, _, bounds, pairs = candidates
     if not len(pairs):
         return
-    device = network.words.table.device
-    size = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
-    windows, contexts = group_pairs(pairs, spans, bounds, network.design.margin)
-    marks = mark_entities(len(tokens.table), spans[: None if network.marks.numel() else 0], types)
+    design, embedding = network.design, network.words
+    windows, contexts = kernels.group_pairs(pairs, spans, bounds, design.margin)
+    marked = spans if design.encoder_depth and design.type_width else spans[:0]
+    marks = kernels.mark_entities(len(tokens.table), marked, types)
     parts = [contexts]
     if split and len(contexts) > 1:
+        # An encoder keeps more for each token, which should stay in the cache.
+        size = CPU_CHUNK // (1 + design.encoder_depth) if embedding.table.is_cpu else GPU_CHUNK
         work = np.cumsum(contexts[:, 3] - contexts[:, 2]) + contexts[:, 1]
         parts = np.split(contexts, np.flatnonzero(np.diff(work // size)) + 1)
     for part in parts:
-        source, extents, *layout = lay_out(part, pairs, windows, spans, types)
-        yield Chunk(
-            slice(part[0, 0], part[-1, 1]),
-            source,
-            extents,
-            layout[-2],
-            read_words(network.words, tokens, source, marks),
-            Layout(*to_device(layout, device)),
-        )
+        source, extents, *layout = kernels.lay_out(part, pairs, windows, spans, types)
+        words = read_words(embedding, tokens, source, marks)
+        yield Chunk(pairs[part[0, 0] : part[-1, 1]], source, extents, words, Layout(*layout))

@@ -7,10 +7,13 @@ import numpy as np
 import torch
 from spacy.strings import get_string_id
 
+from ..lazy import LazyModule
 from ..nn.inputs import Words
 from ..nn.words import WordEmbedding
 from .tokens import Tokens
 from .vectors import WordVectors, read_vectors
+
+kernels = LazyModule(".kernels", __package__)
 
 TYPICAL_VALUE = 0.35
 """Tables are scaled to this root mean square, so that one recipe suits them all."""
@@ -38,13 +41,11 @@ class Lexicon(NamedTuple):
 
 def make_lexicon(source: str | None, most: int, also: Iterable[str] = ()) -> Lexicon:
     """The `most` commonest vectors of `source` and those of `also`, after the unknown rows."""
-    from .kernels import UNKNOWN_ROWS
-
     vectors = WordVectors([], np.empty(0, int), np.empty((0, 0), np.float32))
     if source:
         vectors = read_vectors(source).select(most, also)
         vectors.data[:] *= TYPICAL_VALUE / np.sqrt(np.square(vectors.data).mean())
-    unknown = np.random.uniform(-0.1, 0.1, (1 + UNKNOWN_ROWS, vectors.data.shape[1]))
+    unknown = np.random.uniform(-0.1, 0.1, (1 + kernels.UNKNOWN_ROWS, vectors.data.shape[1]))
     unknown[0] = 0
     words = dict(zip(vectors.words, (vectors.rows + len(unknown)).tolist(), strict=True))
     return Lexicon(words, np.concatenate([unknown, vectors.data], dtype=np.float32))
@@ -59,13 +60,5 @@ def read_words(
     spell_known: bool = False,
 ) -> Words:
     """Look up the `chosen` tokens. Words that have a vector skip the hashed row of their own."""
-    from .kernels import find_words  # numba takes long to import, so wait until it is needed
-
-    index = embedding.index()
-    arrays = find_words(tokens.table, chosen, marks, index, len(embedding.spelling), spell_known)
-    return Words(*to_device(arrays, embedding.table.device))
-
-
-def to_device(arrays: Iterable[np.ndarray], device: torch.device) -> list[torch.Tensor]:
-    tensors = [torch.from_numpy(array) for array in arrays]
-    return tensors if device.type == "cpu" else [tensor.to(device) for tensor in tensors]
+    index, rows = embedding.index(), embedding.spelling_rows
+    return Words(*kernels.find_words(tokens.table, chosen, marks, index, rows, spell_known))

@@ -8,7 +8,7 @@ import torch
 from ..errors import InputError
 from ..nn.attention_cnn import HYPERNYMS, AttentionCNN
 from ..nn.positions import REACH
-from .batches import Candidates
+from .batches import Candidates, kernels
 from .lexicon import Lexicon
 from .tokens import POS, TAG_ROWS, Tokens
 
@@ -35,11 +35,9 @@ def _sequences(
     batches: Sequence[tuple[Tokens, Candidates]], margin: int
 ) -> tuple[list[list[int]], ...]:
     """For each pair's window: the distances to the first entity, to the second, and the tags."""
-    from .kernels import group_pairs
-
     sequences: tuple[list[list[int]], ...] = [], [], []
     for tokens, (spans, _, bounds, pairs) in batches:
-        windows, _ = group_pairs(pairs, spans, bounds, margin)
+        windows, _ = kernels.group_pairs(pairs, spans, bounds, margin)
         for pair, window in zip(pairs[: CBOW_SEQUENCES - len(sequences[0])], windows, strict=False):
             places = np.arange(*window)
             for role, (start, end) in enumerate(spans[pair]):

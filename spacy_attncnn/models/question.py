@@ -12,7 +12,7 @@ from thinc.api import ArgsKwargs, Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from ..errors import InputError
-from ..nn.inputs import Words
+from ..nn.inputs import Words, to_device
 from ..nn.question_cnn import QuestionCNN
 from . import preparation
 from .lexicon import make_lexicon, read_words
@@ -70,7 +70,8 @@ def read_questions(
     words = read_words(
         network.words, tokens, chosen, np.zeros(len(tokens.table), np.int64), spell_known=True
     )
-    return words, lengths.to(words.rows.device)
+    device = network.words.table.device
+    return to_device(words, device), lengths.to(device)
 
 
 def _build(

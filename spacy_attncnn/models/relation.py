@@ -12,12 +12,15 @@ from thinc.api import ArgsKwargs, Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from ..errors import InputError
+from ..lazy import LazyModule
 from ..nn.attention_cnn import AttentionCNN, Design
-from ..nn.inputs import Words
+from ..nn.inputs import Layout, Words, to_device
 from .batches import Candidates, Chunk, make_chunks
 from .lexicon import Lexicon
-from .shim import NetworkShim, get_shim
+from .shim import NetworkShim, get_shim, guard_threads
 from .tokens import Tokens
+
+compiled = LazyModule("..nn.compiled", __package__)
 
 
 class Inputs(NamedTuple):
@@ -31,7 +34,7 @@ class Inputs(NamedTuple):
     """how many times to score each pair in training, each with its own dropout"""
 
 
-Scored = Iterator[tuple[Chunk, torch.Tensor, torch.Tensor]]
+Scored = Iterator[tuple[Chunk, np.ndarray, np.ndarray]]
 """What prediction gives: chunk by chunk, logits and attention. Training gives only logits."""
 
 
@@ -101,22 +104,15 @@ def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callabl
     context, backprop_context = _encode(model, tokens.docs, is_train)
     chunks = make_chunks(shim.network, tokens, inputs.candidates, inputs.types, split=not is_train)
 
-    def arguments(chunk: Chunk) -> ArgsKwargs:
-        rows = None if context is None else context[torch.from_numpy(chunk.source)]
-        return ArgsKwargs(
-            (
-                _hide_entities(chunk.words, inputs.entity_dropout),
-                chunk.layout,
-                rows,
-                inputs.dropout,
-            ),
-            {},
-        )
-
     if not is_train:
-        return ((chunk, *shim.predict(arguments(chunk))) for chunk in chunks), lambda _: None
+        return ((chunk, *_predict(shim, chunk, context)) for chunk in chunks), lambda _: None
 
-    passes = [shim.network(*arguments(c).args)[0] for c in chunks for _ in range(inputs.passes)]
+    passes = []
+    for chunk in chunks:
+        words, layout, rows = _tensors(shim.network, chunk, context)
+        for _ in range(inputs.passes):
+            hidden = _hide_entities(words, inputs.entity_dropout)
+            passes.append(shim.network(hidden, layout, rows, inputs.dropout)[0])
     logits = torch.stack(passes) if passes else torch.empty(inputs.passes, 0, shim.cfg["classes"])
 
     def backprop(d_logits: torch.Tensor) -> None:
@@ -125,6 +121,28 @@ def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callabl
         backprop_context()  # a listener waits for this, also when there are no pairs
 
     return logits.detach(), backprop
+
+
+def _predict(
+    shim: NetworkShim, chunk: Chunk, context: torch.Tensor | None
+) -> tuple[np.ndarray, np.ndarray]:
+    network = shim.network
+    weights = network.compiled_weights
+    if weights is None and context is None and compiled.supports(network):
+        weights = network.compiled_weights = compiled.gather_weights(network)
+    if weights is not None:
+        guard_threads()
+        return compiled.predict(weights, chunk.words, chunk.layout)
+    logits, attention = shim.predict(ArgsKwargs(_tensors(network, chunk, context), {}))
+    return logits.cpu().numpy(), attention.cpu().numpy()
+
+
+def _tensors(
+    network: AttentionCNN, chunk: Chunk, context: torch.Tensor | None
+) -> tuple[Words, Layout, torch.Tensor | None]:
+    device = network.words.table.device
+    rows = None if context is None else context[torch.from_numpy(chunk.source)]
+    return to_device(chunk.words, device), to_device(chunk.layout, device), rows
 
 
 def _hide_entities(words: Words, rate: float) -> Words:

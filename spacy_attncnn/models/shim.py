@@ -40,8 +40,7 @@ class NetworkShim(PyTorchShim):
 
     def predict(self, inputs: ArgsKwargs) -> Any:
         """Unlike Thinc's, this leaves the module's mode alone, so threads can share it."""
-        if os.getpid() != _FIRST_PROCESS:
-            torch.set_num_threads(1)  # a forked child hangs on its parent's thread pool
+        guard_threads()
         with torch.inference_mode():
             return self._model(*inputs.args, **inputs.kwargs)
 
@@ -86,6 +85,12 @@ class NetworkShim(PyTorchShim):
         # The size is in the key so that a grown parameter gets new optimizer state.
         named = self._model.named_parameters()
         return [((self.id, f"{name} {p.numel()}"), p) for name, p in named if p.numel()]
+
+
+def guard_threads() -> None:
+    """Call before predicting. A forked child would hang on its parent's thread pool."""
+    if os.getpid() != _FIRST_PROCESS:
+        torch.set_num_threads(1)
 
 
 def get_shim(model: Model) -> NetworkShim:

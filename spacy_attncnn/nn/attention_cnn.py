@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -95,6 +96,12 @@ class AttentionCNN(nn.Module):
         )
         self.output = Linear(design.hidden_width, classes)
         self.output.bias.data[0] += math.log(classes)  # most pairs have no relation
+        self.compiled_weights: Any = None
+
+    def train(self, mode: bool = True) -> "AttentionCNN":
+        """Setting the mode drops `compiled`'s copy. Whoever changes the weights must set it."""
+        self.compiled_weights = None
+        return super().train(mode)
 
     def forward(
         self, words: Words, layout: Layout, context: Tensor | None = None, dropout: float = 0.0

@@ -1,4 +1,4 @@
-"""From logits to probabilities and to a loss. Class 0 stands for no relation."""
+"""From logits to a loss. Class 0 stands for no relation."""
 
 import torch
 from torch import Tensor
@@ -7,18 +7,13 @@ from torch.nn import functional as F
 IMPOSSIBLE = -1e4
 
 
-def probabilities(logits: Tensor, allowed: Tensor, *, multi_label: bool) -> Tensor:
-    """(pairs, classes). With several labels per pair, each class competes with class 0 alone."""
-    logits = torch.where(allowed, logits, IMPOSSIBLE)
-    return (logits - logits[:, :1]).sigmoid() if multi_label else logits.softmax(1)
-
-
 def loss(
     logits: Tensor, targets: Tensor, allowed: Tensor, *, multi_label: bool, consistency: float
 ) -> Tensor:
     """The mean over pairs of cross-entropy, plus R-Drop's symmetric KL between two passes.
 
-    `logits` is (passes, pairs, classes); `targets` and `allowed` are (pairs, classes).
+    `logits` is (passes, pairs, classes); `targets` and `allowed` are (pairs, classes). With
+    `multi_label`, each class competes with class 0 alone.
     """
     logits = torch.where(allowed, logits, IMPOSSIBLE)
     if multi_label:

@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor
 
+from ..lazy import LazyModule
 from .inputs import Layout
+
+kernels = LazyModule(".kernels", __package__)
 
 VALUES_PER_STEP = 1 << 26
 
@@ -30,11 +33,10 @@ def max_over_time(shared: Tensor, tables: Tensor, layout: Layout, pools: int) ->
 def _search_compiled(
     shared: Tensor, tables: Tensor, layout: Layout, pools: int
 ) -> tuple[Tensor, Tensor]:
-    from .kernels import search  # numba takes long to import, so wait until it is needed
-
     tensors = shared, tables, layout.cell_place, layout.cell_shifts, layout.ranges
-    values, winners = search(*(t.numpy() for t in tensors), pools)
-    return torch.from_numpy(values), torch.from_numpy(winners)
+    winners = torch.empty(len(layout.ranges), pools * shared.shape[1], dtype=torch.int32)
+    values = kernels.search(*(t.numpy() for t in tensors), pools, winners.numpy())
+    return torch.from_numpy(values), winners
 
 
 def _search_padded(

@@ -38,23 +38,9 @@ class Positions(nn.Module):
         self.embeddings = nn.Parameter(torch.randn(2, DISTANCES, width) * 0.2)
         self.weight = nn.Parameter(torch.empty(2, 3 * width, filters).uniform_(-0.1, 0.1))
         self.register_buffer("windows", _windows(), persistent=False)
-        self._tables: Tensor | None = None
 
     def forward(self) -> Tensor:
         """(2, places, filters), for the first and the second entity."""
-        if torch.is_grad_enabled():
-            return self._compute()
-        tables = self._tables
-        if tables is None:
-            tables = self._tables = self._compute()
-        return tables
-
-    def train(self, mode: bool = True) -> "Positions":
-        """Setting the mode drops the cached tables. Whoever changes the weights must set it."""
-        self._tables = None
-        return super().train(mode)
-
-    def _compute(self) -> Tensor:
         padded = F.pad(self.embeddings, (0, 0, 0, 1))
         windows = padded.index_select(1, self.windows.view(-1)).view(2, PLACES, -1)
         return torch.bmm(windows, self.weight)

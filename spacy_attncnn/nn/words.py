@@ -33,7 +33,7 @@ class WordEmbedding(nn.Module):
         self.register_buffer("table", torch.empty(rows, vector_width, dtype=torch.int8))
         self.register_buffer("scales", torch.empty(rows, 1))
         self.spelling = nn.Parameter(torch.empty(spelling_rows, spelling_width).uniform_(-0.1, 0.1))
-        self.width = vector_width + spelling_width
+        self.width, self.spelling_rows = vector_width + spelling_width, spelling_rows
         self._index: tuple[np.ndarray, ...] | None = None
 
     def index(self) -> tuple[np.ndarray, ...]:

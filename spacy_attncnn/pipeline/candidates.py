@@ -8,13 +8,15 @@ from spacy import registry
 from spacy.strings import get_string_id
 
 from ..errors import InputError
+from ..lazy import LazyModule
 from ..models.batches import Candidates
-from ..models.tokens import ENT_IOB, ENT_TYPE, SENT_START, Tokens
+from ..models.tokens import Tokens
+
+kernels = LazyModule(".kernels", __package__)
 
 MAX_PAIRS = 2_000_000
 """Candidate pairs per Doc."""
 DEFAULT_DISTANCE = 100
-_INSIDE, _BEGIN = 1, 3
 
 Suggester = Callable[[Tokens], Candidates]
 
@@ -54,32 +56,19 @@ class NearbyPairs:
 
     def __call__(self, tokens: Tokens) -> Candidates:
         spans, labels = _group(tokens, self.spans_key) if self.spans_key else _ents(tokens)
-        breaks = tokens.bounds
-        if self.same_sentence:
-            starts = np.append(tokens.table[:, SENT_START] == 1, True)
-            starts[breaks] = True
-            breaks = starts.nonzero()[0]
-        # An entity that crosses a sentence break may read, and pair up in, both sentences.
-        bounds = breaks[breaks.searchsorted(spans + (1, 0)) - (1, 0)]
-        limits = np.minimum(bounds[:, 1], spans[:, 1] + (self.max_distance + 1))
-        entities = np.arange(len(spans))
-        counts = spans[:, 0].searchsorted(limits) - entities - 1
-        ends = counts.cumsum()
-        if len(ends) and ends[-1] > MAX_PAIRS:
-            _check_size(np.bincount(tokens.doc_of(spans[:, 0]), counts).max())
-        first = entities.repeat(counts)
-        pairs = np.empty((len(first), 2), np.int64)
-        pairs[:, 0] = first
-        pairs[:, 1] = np.arange(len(first)) + (entities + 1 - ends + counts)[first]
+        bounds, pairs, most = kernels.find_pairs(
+            tokens.table, tokens.bounds, spans, self.same_sentence, self.max_distance, MAX_PAIRS
+        )
+        _check_size(most)
         if self.type_pairs is not None:
             pairs = pairs[_has_types(labels[pairs], self.type_pairs)]
         return Candidates(spans, labels, bounds, pairs)
 
 
-def _check_size(pairs: float) -> None:
+def _check_size(pairs: int) -> None:
     if pairs > MAX_PAIRS:
         raise InputError(
-            f"A Doc has {pairs:,.0f} candidate pairs, and the limit is {MAX_PAIRS:,}. Split the "
+            f"A Doc has {pairs:,} candidate pairs, and the limit is {MAX_PAIRS:,}. Split the "
             "text, set sentence boundaries, or lower the candidates' max_distance."
         )
 
@@ -93,21 +82,15 @@ def _has_types(labels: np.ndarray, type_pairs: list[list[str]]) -> np.ndarray:
 
 
 def _ents(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-    iob = tokens.table[:, ENT_IOB]
-    if not iob.all() and any(len(d) and not d.has_annotation("ENT_IOB") for d in tokens.docs):
+    spans, labels, missing = kernels.find_entities(tokens.table, tokens.bounds)
+    if missing and any(len(d) and not d.has_annotation("ENT_IOB") for d in tokens.docs):
         raise InputError(
             "Nothing has set this Doc's entities, so there are no pairs to relate. Put an `ner` or "
             "`entity_ruler` before the relation component, or set `doc.ents` and pass the Doc to "
             "nlp(). To train or score on gold entities, read the corpus with attncnn.Corpus.v1 "
             "or run `attncnn evaluate`."
         )
-    starts = (iob == _BEGIN).nonzero()[0]
-    stops = np.append(iob != _INSIDE, True)
-    stops[tokens.bounds] = True
-    breaks = stops.nonzero()[0]
-    spans = np.empty((len(starts), 2), np.int64)
-    spans[:, 0], spans[:, 1] = starts, breaks[breaks.searchsorted(starts, "right")]
-    return spans, tokens.table[starts, ENT_TYPE]
+    return spans, labels
 
 
 def _group(tokens: Tokens, key: str) -> tuple[np.ndarray, np.ndarray]:

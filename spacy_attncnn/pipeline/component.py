@@ -17,9 +17,10 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
+from ..batching import batched
 from ..errors import InputError
 from ..files import pipeline_folder
-from ..models.batches import Candidates
+from ..models.batches import CPU_CHUNK, Candidates
 from ..models.lexicon import make_lexicon
 from ..models.pretraining import pretrain
 from ..models.relation import Inputs, build_attention_cnn, build_network
@@ -27,15 +28,14 @@ from ..models.shim import NetworkShim, get_shim
 from ..models.tokens import POS, Tokens
 from ..nn import objective
 from ..relations import clear, means_no_relation, store
-from . import storage
+from . import decode, storage
 from .candidates import Suggester
-from .decode import Entry, Recorder, choose
+from .decode import Entry, kernels
 from .extensions import register_extensions
 from .gold import Gold, align_gold, type_names, with_entities
 from .scheme import Scheme
 
 DEFAULT_THRESHOLD = 0.4
-TOKENS_PER_BATCH = 50_000
 MULTI_LABEL_SHARE = 0.03
 """Fewer pairs than this with several relations do not make a corpus multi-label."""
 HOW_TO_TRAIN = (
@@ -77,13 +77,16 @@ class RelationExtractor(TrainablePipe):
     def threshold(self) -> float:
         """The config's threshold, or else the one saved with the weights."""
         self._borrow_bundled()
-        return self.cfg["threshold"] if self._threshold is None else self._threshold
+        return self._current_threshold()
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
         if value is not None and not 0 <= value <= 1:
             raise InputError(f"The threshold must be between 0 and 1, got {value}.")
         self._threshold = value
+
+    def _current_threshold(self) -> float:
+        return self.cfg["threshold"] if self._threshold is None else self._threshold
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -104,7 +107,7 @@ class RelationExtractor(TrainablePipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 4096) -> Iterator[Doc]:
         on_error = self.get_error_handler()
-        for docs in _batches(stream, batch_size):
+        for docs in batched(stream, len, most=batch_size, total=CPU_CHUNK):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -119,15 +122,17 @@ class RelationExtractor(TrainablePipe):
         tokens = Tokens(list(docs))
         if not len(tokens.table):
             return []
-        inputs, allowed = self._prepare(tokens, self.candidates(tokens))
-        recorder = Recorder(tokens, inputs.candidates, self.scheme.labels, self.name)
-        entries = recorder.coverage()
-        multi_label, threshold = self.scheme.multi_label, floor or self.threshold
+        inputs, scheme = self._prepare(tokens, self.candidates(tokens)), self.scheme
+        lowest = float(floor or self._current_threshold())
+        rules = self._allowed, lowest, scheme.multi_label, scheme.multi_label or bool(floor)
+        entries = decode.coverage(tokens, self.name)
         for chunk, logits, attention in self.model.predict(inputs):
-            mask = torch.from_numpy(allowed(chunk.pairs))
-            scores = objective.probabilities(logits.cpu(), mask, multi_label=multi_label).numpy()
-            pairs, classes = choose(scores, threshold, multi_label=multi_label or bool(floor))
-            entries += recorder.relations(chunk, pairs, classes, scores, attention.cpu().numpy())
+            found, scores = kernels.choose(logits, chunk.pairs, inputs.types, *rules)
+            entries += decode.relations(
+                *(tokens, inputs.candidates, chunk, found, scores, attention),
+                labels=scheme.labels,
+                source=self.name,
+            )
         return entries
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[Entry]) -> None:
@@ -143,26 +148,27 @@ class RelationExtractor(TrainablePipe):
             return {}
         return self.scorer(examples, **{"symmetric": self.scheme.symmetric, **kwargs})
 
-    def _prepare(
-        self, tokens: Tokens, candidates: Candidates
-    ) -> tuple[Inputs, Callable[[slice], np.ndarray]]:
-        """Drop the pairs that no label fits. The function gives a run of pairs' allowed classes."""
-        types = self.scheme.type_rows(candidates.labels)
-        table = self.scheme.seen if self.learn_type_pairs else self.scheme.possible
-        if len(candidates.pairs):
-            if self._shim.network.design.pos_width:
+    @property
+    def _allowed(self) -> np.ndarray:
+        return self.scheme.seen if self.learn_type_pairs else self.scheme.possible
+
+    def _prepare(self, tokens: Tokens, candidates: Candidates) -> Inputs:
+        """Drop the pairs that no label fits."""
+        spans, labels, bounds, pairs = candidates
+        types = self.scheme.type_rows(labels)
+        if len(pairs):
+            pairs, untagged, known = kernels.screen_pairs(
+                tokens.table, spans, pairs, types, self._allowed
+            )
+            if untagged and self._shim.network.design.pos_width:
                 _require_pos(tokens, candidates)
-            if self.learn_type_pairs and not types.any():
+            if self.learn_type_pairs and not known:
                 warnings.warn(
                     f"{self.name} knows only the entity types {', '.join(self.scheme.types)}, and "
                     "found none of them. Rename the types, or train on the ones that you have.",
                     stacklevel=1,
                 )
-        first, second = types[candidates.pairs].T
-        fits = table[..., 1:].max(2)[first, second]
-        first, second = first[fits], second[fits]
-        inputs = Inputs(tokens, candidates._replace(pairs=candidates.pairs[fits]), types)
-        return inputs, lambda pairs: table[first[pairs], second[pairs]]
+        return Inputs(tokens, Candidates(spans, labels, bounds, pairs), types)
 
     # Training
 
@@ -238,14 +244,15 @@ class RelationExtractor(TrainablePipe):
         candidates = self.candidates(tokens)
         gold = align_gold(examples, tokens, candidates)
         self._adopt(gold.teach(self.scheme, candidates, type_names(tokens, candidates)))
-        inputs, allowed = self._prepare(tokens, candidates)
+        inputs = self._prepare(tokens, candidates)
         if len(inputs.candidates.pairs) < len(candidates.pairs):
             gold = align_gold(examples, tokens, inputs.candidates)
         set_dropout_rate(self.model, drop)
         passes = 2 if self.consistency and drop else 1
         inputs = inputs._replace(dropout=drop, entity_dropout=self.entity_dropout, passes=passes)
         logits, backprop = self.model.begin_update(inputs)
-        loss, d_logits = self._loss(gold, logits, allowed(slice(None)))
+        first, second = inputs.types[inputs.candidates.pairs].T
+        loss, d_logits = self._loss(gold, logits, self._allowed[first, second])
         backprop(d_logits)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -336,24 +343,10 @@ class RelationExtractor(TrainablePipe):
         return self._load(storage.read(Path(path)), path)
 
 
-def _batches(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
-    batch, tokens = [], 0
-    for doc in docs:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= size or tokens >= TOKENS_PER_BATCH:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
-
-
 def _require_pos(tokens: Tokens, candidates: Candidates) -> None:
     starts = candidates.spans[candidates.pairs[:, 0], 0]
     untagged = starts[tokens.table[starts, POS] == 0]
-    if len(untagged) and not all(
-        tokens.docs[i].has_annotation("POS") for i in np.unique(tokens.doc_of(untagged))
-    ):
+    if not all(tokens.docs[i].has_annotation("POS") for i in np.unique(tokens.doc_of(untagged))):
         raise InputError(
             "This Doc has no POS tags. Put a `tagger` and its `attribute_ruler`, or a "
             "`morphologizer`, before the relation component, or train with pos_width = 0."
