@@ -6,7 +6,7 @@ import spacy
 import typer
 from commands import attncnn, train
 
-from spacy_attncnn.pipeline.storage import BUNDLED
+from spacy_attncnn.files import BUNDLED
 
 NAME = "relation_attncnn"
 THRESHOLD = 0.3

@@ -22,13 +22,13 @@ def sentences():
     yield from re.split(r"(?<=[.?!])\s+|\n", abc.raw())
 
 
-def main(output: Path, count: int = 45_000):
+def main(output: Path, count: int = 65_000):
     for name in "wordnet", "omw-1.4", "brown", "abc":
         try:
             nltk.data.find(f"corpora/{name}")
         except LookupError:
             nltk.download(name, raise_on_error=True)
-    texts = sorted({text for text in sentences() if 8 <= len(text.split()) <= 40})
+    texts = sorted({text for text in sentences() if 6 <= len(text.split()) <= 40})
     srsly.write_jsonl(output, ({"text": text} for text in random.Random(0).sample(texts, count)))
 
 

@@ -11,6 +11,9 @@ from spacy.util import get_package_path, is_package
 
 from .errors import InputError
 
+BUNDLED = Path(__file__).parent / "bundled"
+"""The folder of the bundled model."""
+
 
 def pipeline_folder(name: str | Path) -> Path:
     """The folder with the config.cfg of an installed or saved pipeline."""

@@ -144,12 +144,21 @@ def get_attention(doc: Doc) -> list[Attention | None]:
 
 def get_coverage(doc: Doc) -> Coverage:
     """Which pairs are annotated. False for a Doc that has no relation annotation at all."""
+    return get_annotation(doc)[0]
+
+
+def get_annotation(doc: Doc) -> tuple[Coverage, list[tuple[Offsets, str, Offsets, float]]]:
+    """The coverage, and each relation's head, label, tail and score. Faster than Relations."""
     ranges = [(start, end) for start, end, record in _records(doc) if len(record) == 2]
     pairs: dict[tuple[Offsets, Offsets], bool] = {}
-    for _, head, tail, record in _pair_records(doc):
-        one, other = sorted((offsets(head), offsets(tail)))
-        pairs[one, other] = pairs.get((one, other), False) or bool(record[2] or record[9])
-    return Coverage(ranges, pairs)
+    facts = []
+    for _, head_span, tail_span, record in _pair_records(doc):
+        head, label, tail, score = offsets(head_span), record[2], offsets(tail_span), record[9]
+        pair = (head, tail) if head < tail else (tail, head)
+        pairs[pair] = pairs.get(pair, False) or bool(label or score)
+        if label is not None:
+            facts.append((head, label, tail, score))
+    return Coverage(ranges, pairs), facts
 
 
 def set_relations(
@@ -243,10 +252,14 @@ def _records(doc: Doc) -> Iterator[tuple[int, int, Sequence[Any]]]:
 
 def _pair_records(doc: Doc) -> Iterator[tuple[int, Span, Span, Sequence[Any]]]:
     length = _text_length(doc)
+    found: dict[tuple[Any, ...], Span | None] = {}
     for start, end, record in _records(doc):
         if len(record) > 2:
-            head = _find(doc, length, start, end, record[3], record[4])
-            tail = _find(doc, length, start + record[5], start + record[6], record[7], record[8])
+            keys = (start, end, *record[3:5]), (start + record[5], start + record[6], *record[7:9])
+            for key in keys:
+                if key not in found:
+                    found[key] = _find(doc, length, *key)
+            head, tail = found[keys[0]], found[keys[1]]
             if head is not None and tail is not None:
                 yield start, head, tail, record
 

@@ -6,10 +6,11 @@ from helpers import NAME, as_examples, blank, marked
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from literal import score_pair
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
 from spacy_attncnn.models.batches import make_chunks
-from spacy_attncnn.models.lexicon import read_words
+from spacy_attncnn.models.lexicon import TYPICAL_VALUE, make_lexicon, read_words
 from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.nn import compiled, pooling
 from spacy_attncnn.nn.inputs import to_device
@@ -175,3 +176,24 @@ def test_hypernyms_are_saved_as_rows(tmp_path):
     write_vectors(tmp_path / "v.txt", ["dog", "canine"])
     network = initialized({"lexical_features": True}, vectors=str(tmp_path / "v.txt"))
     assert len(network.hypernyms) - 1 in network.state_dict()["hypernyms"][-2]
+
+
+def test_tables_are_joined_side_by_side(tmp_path):
+    (tmp_path / "a.txt").write_text("rose 1 -1\nRose -1 1\nonly 1 1\n")
+    (tmp_path / "b.txt").write_text("else 5\nrose -5\n")
+    words, data = make_lexicon([str(tmp_path / "a.txt"), str(tmp_path / "b.txt")], 10)
+    signs = {word: np.rint(data[row] / TYPICAL_VALUE).tolist() for word, row in words.items()}
+    assert signs == {
+        "rose": [1, -1, -1],
+        "Rose": [-1, 1, -1],
+        "only": [1, 1, 0],
+        "else": [0, 0, 1],
+    }
+
+
+def test_the_bundled_vectors_can_be_trained_on(tmp_path):
+    (tmp_path / "a.txt").write_text("king 1\n")
+    words, data = make_lexicon([str(tmp_path / "a.txt"), "bundled"], 10)
+    king = data[words["king"], 1:]
+    queen, spoon = (data[words[get_string_id(word)], 1:] for word in ("queen", "spoon"))
+    assert king @ queen > 2 * abs(king @ spoon)

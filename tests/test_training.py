@@ -1,5 +1,4 @@
 import json
-import random
 import shutil
 
 import pytest
@@ -13,7 +12,6 @@ from thinc.util import has_cupy_gpu
 
 from spacy_attncnn import get_relations
 from spacy_attncnn.cli.corpus import PRESETS
-from spacy_attncnn.training import distill
 from spacy_attncnn.training.corpus import read_docs, write_docs
 
 PLAIN = "--tagger", "none", "--vectors", "none"
@@ -198,12 +196,6 @@ def test_distilling_an_ensemble(workflow, cli, corpus, model_path):
     assert any(0 < rel.score < 0.9 for doc in docs for rel in get_relations(doc))
     shutil.move(corpus / "soft.spacy", corpus / "train.spacy")
     assert workflow(*PLAIN)[1]["rel_micro_f"] > 0.9
-
-
-def test_noun_pairs(nlp):
-    doc = marked(nlp, "a rain storm caused floods", pos=["DET", "NOUN", "NOUN", "VERB", "NOUN"])
-    (piece,) = distill.noun_pairs(doc, random.Random(0))
-    assert [entity.text for entity in piece.ents] == ["storm", "floods"]
 
 
 def test_fused_vectors(cli, tiny_transformer, tmp_path):

@@ -141,7 +141,7 @@ def init_config(
     preset: Annotated[str, Option(help=", ".join(PRESETS))] = "default",
     lang: Lang = "en",
     tagger: Annotated[str, Option(help="The pipeline to take POS from, or none.")] = configs.AUTO,
-    vectors: Annotated[str, Option(help="A pipeline or a vector file, or none.")] = configs.AUTO,
+    vectors: Annotated[str, Option(help="A pipeline, a file, bundled, or none.")] = configs.AUTO,
     entities: Annotated[
         str, Option(help="gold, train (learn to find them too), or a pipeline with an NER.")
     ] = "gold",

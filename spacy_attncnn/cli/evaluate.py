@@ -13,7 +13,7 @@ from ..pages.report import render_report
 from ..pipeline.component import RelationExtractor
 from ..pipeline.loading import entity_finders, extractor_of, load_any, load_pipeline
 from ..training import evaluation
-from ..training.corpus import corpus_files, read_gold
+from ..training.corpus import corpus_files, read_gold, uses_span_group
 from .terminal import Corpus, GpuId, Model, Threshold, percent, print_table, say
 
 
@@ -33,7 +33,7 @@ def evaluate(
     for path in output, report, answers:
         check_distinct(path, corpus_files(data))
     nlp = load_pipeline(model, threshold=threshold, gpu_id=gpu_id)
-    golds = read_gold(data, nlp.vocab)
+    golds = read_gold(data, nlp.vocab, group=uses_span_group(nlp))
     given = evaluation.evaluate(nlp, golds)
     runs = {"With gold entities": given}
     metrics = _metrics(given)
@@ -89,7 +89,9 @@ def tune(
     nlp = load_any(str(model), gpu_id)
     if not any(isinstance(component, RelationExtractor) for _, component in nlp.pipeline):
         raise InputError(f"{model} has no relation component to tune.")
-    run = evaluation.evaluate(nlp, read_gold(dev, nlp.vocab), end_to_end=end_to_end)
+    run = evaluation.evaluate(
+        nlp, read_gold(dev, nlp.vocab, group=uses_span_group(nlp)), end_to_end=end_to_end
+    )
     best = run.best_threshold()
     rows = (
         (threshold, *map(percent, (score.precision, score.recall, score.fscore)))

@@ -18,9 +18,10 @@ from ..extraction.run import pieces
 from ..files import atomic, check_distinct
 from ..models.vectors import read_vectors
 from ..pipeline.loading import DEFAULT_MODEL, entity_finders, load_any, load_pipeline
-from ..relations import SPANS_KEY
-from ..training import distill as distillation
+from ..training import augment
 from ..training.corpus import corpus_files, read_docs, read_gold, unannotated, write_docs
+from ..training.distill import reads_marks, teach
+from ..training.nouns import split_pairs, with_nouns
 from ..training.precision import has_bfloat16, use_mixed_precision
 from .terminal import Corpus, GpuId, Output, say, warn
 
@@ -62,6 +63,9 @@ def distill(
     ] = DEFAULT_MODEL,
     nouns: Annotated[bool, Option(help="Take nouns as its entities, as SemEval does.")] = False,
     swaps: Annotated[int, Option(min=0, help="Copies of TRAIN with entities swapped.")] = 2,
+    vectors: Annotated[
+        str | None, Option(help="Make those copies by swapping words for similar ones instead.")
+    ] = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Write a training corpus that carries what the teachers know, as soft labels."""
@@ -74,21 +78,29 @@ def distill(
     check_distinct(output, [*corpus_files(train), *files])
     teachers = [use_mixed_precision(load_pipeline(name, gpu_id=gpu_id)) for name in teacher]
     rng = random.Random(0)
-    golds = read_gold(train, Vocab())
-    extra: Iterable[Doc] = list(distillation.swapped(golds, swaps, rng))
+    golds = read_gold(train, Vocab(), group=False)
+    if vectors:
+        copies = augment.reworded(golds, swaps, read_vectors(vectors), rng)
+    else:
+        copies = augment.swapped(golds, swaps, rng)
+    docs: Iterable[Doc] = golds
     if files:
         nlp = load_any(annotator, gpu_id)
         texts = (document.content for document in reader.read(files, nlp.vocab))
-        extra = chain(extra, _unlabelled(nlp, texts, nouns, rng))
-    taught = distillation.teach(chain(golds, extra), teachers)
+        docs = chain(docs, _unlabelled(nlp, texts, nouns))
+    if nouns:
+        copies = split_pairs(copies)
+        docs = (doc for doc in map(with_nouns, docs) if len(doc.ents) > 1)
+        if any(map(reads_marks, teachers)):
+            docs = split_pairs(docs)
+    # The copies come first, since labelling changes the Docs that they are made from.
+    taught = track(teach(chain(copies, docs), teachers), "Labelling")
     with atomic(output) as path:
-        write_docs(map(_slim, track(taught, "Labelling")), path)
+        write_docs(split_pairs(taught, rng) if nouns else taught, path)
     say(f"Wrote {output}. Train with --paths.train {output}")
 
 
-def _unlabelled(
-    nlp: Language, contents: Iterable[str | Doc], nouns: bool, rng: random.Random
-) -> Iterator[Doc]:
+def _unlabelled(nlp: Language, contents: Iterable[str | Doc], nouns: bool) -> Iterator[Doc]:
     if not nouns and not entity_finders(nlp):
         raise InputError(
             "The --annotator finds no entities. Name one with an NER, or pass --nouns."
@@ -99,13 +111,6 @@ def _unlabelled(
     texts = (piece for c in contents for piece in pieces(c.text if isinstance(c, Doc) else c))
     for doc in nlp.pipe(texts, disable=unused, batch_size=64):
         if nouns:
-            yield from distillation.noun_pairs(doc, rng)
+            yield from (augment.joined(doc, [(sentence, None)]) for sentence in doc.sents)
         elif len(doc.ents) > 1 or doc.spans:
             yield unannotated(doc, entities=True)
-
-
-def _slim(doc: Doc) -> Doc:
-    """A span group is slow to save and to load, so drop one that only repeats doc.ents."""
-    if len(doc.spans.get(SPANS_KEY, ())) == len(doc.ents):
-        doc.spans.pop(SPANS_KEY, None)
-    return doc

@@ -12,10 +12,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..files import pipeline_folder
+from ..files import BUNDLED, pipeline_folder
 from ..formats.source import visible_files
 from ..pipeline.loading import load_pipeline
-from ..pipeline.storage import BUNDLED
 from .inputs import Document
 from .outputs import all_rows
 from .rows import to_table

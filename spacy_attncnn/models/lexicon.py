@@ -1,7 +1,7 @@
 """Fill a WordEmbedding from word vectors, and look tokens up in it."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,8 +10,9 @@ from spacy.strings import get_string_id
 from ..lazy import LazyModule
 from ..nn.inputs import Words
 from ..nn.words import WordEmbedding
+from .shim import bundled_weights
 from .tokens import Tokens
-from .vectors import WordVectors, read_vectors
+from .vectors import read_vectors
 
 kernels = LazyModule(".kernels", __package__)
 
@@ -20,9 +21,9 @@ TYPICAL_VALUE = 0.35
 
 
 class Lexicon(NamedTuple):
-    """A table on its way into a network: `words` maps each word to its row of `data`."""
+    """A table on its way into a network. `words` maps a word, or its hash, to a row of `data`."""
 
-    words: dict[str, int]
+    words: dict[Any, int]
     data: np.ndarray
 
     @property
@@ -39,16 +40,48 @@ class Lexicon(NamedTuple):
         embedding.scales.copy_(torch.from_numpy(scales))
 
 
-def make_lexicon(source: str | None, most: int, also: Iterable[str] = ()) -> Lexicon:
-    """The `most` commonest vectors of `source` and those of `also`, after the unknown rows."""
-    vectors = WordVectors([], np.empty(0, int), np.empty((0, 0), np.float32))
-    if source:
-        vectors = read_vectors(source).select(most, also)
-        vectors.data[:] *= TYPICAL_VALUE / np.sqrt(np.square(vectors.data).mean())
-    unknown = np.random.uniform(-0.1, 0.1, (1 + kernels.UNKNOWN_ROWS, vectors.data.shape[1]))
+def make_lexicon(source: str | list[str] | None, most: int, also: Collection[str] = ()) -> Lexicon:
+    """The `most` commonest vectors and those of `also`, after the unknown rows.
+
+    Several sources are set side by side.
+    """
+    sources = [source] if isinstance(source, str) else source or []
+    tables = [_read(name, most, also) for name in sources if name]
+    for table in tables:
+        table.data[:] *= TYPICAL_VALUE / np.sqrt(np.square(table.data).mean())
+    tables = tables or [Lexicon({}, np.empty((0, 0), np.float32))]
+    words, data = _joined(tables) if len(tables) > 1 else tables[0]
+    unknown = np.random.uniform(-0.1, 0.1, (1 + kernels.UNKNOWN_ROWS, data.shape[1]))
     unknown[0] = 0
-    words = dict(zip(vectors.words, (vectors.rows + len(unknown)).tolist(), strict=True))
-    return Lexicon(words, np.concatenate([unknown, vectors.data], dtype=np.float32))
+    words = {word: row + len(unknown) for word, row in words.items()}
+    return Lexicon(words, np.concatenate([unknown, data], dtype=np.float32))
+
+
+def _read(source: str, most: int, also: Collection[str]) -> Lexicon:
+    if source != "bundled":
+        words, rows, data = read_vectors(source).select(most, also)
+        return Lexicon(dict(zip(words, rows.tolist(), strict=True)), data)
+    saved = bundled_weights()
+    first = 1 + kernels.UNKNOWN_ROWS
+    keys, rows = saved["words.keys"].view(np.uint64), saved["words.key_rows"] - first
+    data = saved["words.table"][first:] * saved["words.scales"][first:]
+    return Lexicon(dict(zip(keys.tolist(), rows.tolist(), strict=True)), data)
+
+
+def _joined(tables: Sequence[Lexicon]) -> Lexicon:
+    """A word that a table lacks takes its lower case's vector from that table, or else zeros."""
+    named = {get_string_id(word): word for table in tables for word in table.words}
+    named |= {get_string_id(w): w for table in tables for w in table.words if isinstance(w, str)}
+    lower = [get_string_id(w.lower()) if isinstance(w, str) else w for w in named.values()]
+    columns = []
+    for table in tables:
+        row_of = {get_string_id(word): row for word, row in table.words.items()}
+        columns.append(
+            [row_of.get(key, row_of.get(low, -1)) for key, low in zip(named, lower, strict=True)]
+        )
+    used, rows = np.unique(np.array(columns), axis=1, return_inverse=True)
+    blocks = [t.data[at] * (at >= 0)[:, None] for t, at in zip(tables, used, strict=True)]
+    return Lexicon(dict(zip(named.values(), rows.ravel().tolist(), strict=True)), np.hstack(blocks))
 
 
 def read_words(

@@ -12,6 +12,7 @@ from thinc.util import get_torch_default_device
 from torch import nn
 
 from ..errors import InputError
+from ..files import BUNDLED
 
 FORMAT_VERSION = 1
 _FIRST_PROCESS = os.getpid()
@@ -91,6 +92,12 @@ def guard_threads() -> None:
     """Call before predicting. A forked child would hang on its parent's thread pool."""
     if os.getpid() != _FIRST_PROCESS:
         torch.set_num_threads(1)
+
+
+def bundled_weights() -> dict[str, Any]:
+    """The bundled model's arrays, by name."""
+    model = srsly.msgpack_loads((BUNDLED / "model").read_bytes())
+    return srsly.msgpack_loads(model["shims"][0][0])["weights"]
 
 
 def get_shim(model: Model) -> NetworkShim:

@@ -29,6 +29,11 @@ class Tokens:
         self.bounds = np.array([0, *accumulate(map(len, arrays))])
         self.table = np.concatenate(arrays or [np.empty((0, len(ATTRIBUTES)), "u8")]).view(np.int64)
 
+    def words(self) -> list[str]:
+        """The distinct spellings."""
+        keys = np.unique(self.table[:, ORTH]).view(np.uint64).tolist()
+        return [self.docs[0].vocab.strings[key] for key in keys]
+
     def doc_of(self, tokens: np.ndarray) -> np.ndarray:
         return self.bounds.searchsorted(tokens, "right") - 1
 

@@ -70,7 +70,7 @@ def _read_file(path: Path) -> WordVectors:
         table = KeyedVectors.load_word2vec_format(
             path,
             binary=".bin" in path.suffixes,
-            no_header=not (len(first) == 2 and first[1].isdigit()),  # GloVe has no header
+            no_header=not (len(first) == 2 and b"".join(first).isdigit()),  # GloVe has no header
         )
     except (ValueError, EOFError, TypeError) as error:
         raise InputError(

@@ -32,7 +32,7 @@ from . import decode, storage
 from .candidates import Suggester
 from .decode import Entry, kernels
 from .extensions import register_extensions
-from .gold import Gold, align_gold, type_names, with_entities
+from .gold import align_gold, type_names, with_entities
 from .scheme import Scheme
 
 DEFAULT_THRESHOLD = 0.4
@@ -178,7 +178,7 @@ class RelationExtractor(TrainablePipe):
         *,
         nlp: Any = None,
         labels: dict[str, Any] | None = None,
-        vectors: str | None = None,
+        vectors: str | list[str] | None = None,
         max_vectors: int = 150_000,
         cbow: bool = False,
         start_from: str | None = None,
@@ -218,7 +218,7 @@ class RelationExtractor(TrainablePipe):
             self._adopt(scheme)
             return
         docs = [doc for tokens, _ in batches for doc in tokens.docs if len(doc)]
-        lexicon = make_lexicon(vectors, max_vectors, {t.text for doc in docs for t in doc})
+        lexicon = make_lexicon(vectors, max_vectors, {w for t, _ in batches for w in t.words()})
         network = build_network(self.model, lexicon, docs[:10], **scheme.sizes)
         pretrain(network, lexicon, batches, cbow=cbow)
         self.scheme = scheme
@@ -245,14 +245,15 @@ class RelationExtractor(TrainablePipe):
         gold = align_gold(examples, tokens, candidates)
         self._adopt(gold.teach(self.scheme, candidates, type_names(tokens, candidates)))
         inputs = self._prepare(tokens, candidates)
-        if len(inputs.candidates.pairs) < len(candidates.pairs):
-            gold = align_gold(examples, tokens, inputs.candidates)
         set_dropout_rate(self.model, drop)
         passes = 2 if self.consistency and drop else 1
         inputs = inputs._replace(dropout=drop, entity_dropout=self.entity_dropout, passes=passes)
         logits, backprop = self.model.begin_update(inputs)
-        first, second = inputs.types[inputs.candidates.pairs].T
-        loss, d_logits = self._loss(gold, logits, self._allowed[first, second])
+        first, second = inputs.types[candidates.pairs].T
+        allowed = self._allowed[first, second]
+        scored = allowed[:, 1:].any(1)  # the pairs that `_prepare` kept
+        targets = gold.targets(self.scheme)
+        loss, d_logits = self._loss(logits, gold.known[scored], targets[scored], allowed[scored])
         backprop(d_logits)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -260,15 +261,15 @@ class RelationExtractor(TrainablePipe):
         return losses
 
     def _loss(
-        self, gold: Gold, logits: torch.Tensor, allowed: np.ndarray
+        self, logits: torch.Tensor, known: np.ndarray, targets: np.ndarray, allowed: np.ndarray
     ) -> tuple[float, torch.Tensor]:
-        if not gold.known.any():
+        if not known.any():
             return 0.0, torch.zeros_like(logits)
         to_device = partial(torch.as_tensor, device=logits.device)
         loss = objective.loss(
-            logits.requires_grad_()[:, to_device(gold.known)],
-            to_device(gold.targets(self.scheme)[gold.known]),
-            to_device(allowed[gold.known]),
+            logits.requires_grad_()[:, to_device(known)],
+            to_device(targets[known]),
+            to_device(allowed[known]),
             multi_label=self.scheme.multi_label,
             consistency=self.consistency,
         )

@@ -10,7 +10,7 @@ from spacy.training import Example
 
 from ..models.batches import Candidates
 from ..models.tokens import Tokens
-from ..relations import UNTYPED, Offsets, get_coverage, get_relations, offsets
+from ..relations import UNTYPED, Offsets, get_annotation, offsets
 from .scheme import Scheme
 
 
@@ -30,9 +30,9 @@ class Gold(NamedTuple):
 
     def teach(self, scheme: Scheme, candidates: Candidates, types: Sequence[str]) -> Scheme:
         """Extend a scheme with what this gold shows. `types` names each entity's type."""
-        signatures = set()
+        signatures, pairs = set(), candidates.pairs.tolist()
         for pair, label, head_first, _ in self.facts:
-            head, tail = candidates.pairs[pair, :: 1 if head_first else -1]
+            head, tail = pairs[pair] if head_first else pairs[pair][::-1]
             signatures.add((types[head], label, types[tail]))
         return scheme.extended(labels=self.labels, types=types, signatures=signatures)
 
@@ -60,13 +60,12 @@ def align_gold(examples: Sequence[Example], tokens: Tokens, candidates: Candidat
     firsts = candidates.spans[candidates.pairs[:, 0], 0].searchsorted(tokens.bounds).tolist()
     gold = Gold(np.zeros(len(pairs), bool), [], set())
     for example, start, end in zip(examples, firsts, firsts[1:], strict=False):
-        coverage = get_coverage(example.reference)
+        coverage, facts = get_annotation(example.reference)
         related: dict[tuple[Offsets, Offsets], list[tuple[str, bool, float]]] = {}
-        for rel in get_relations(example.reference):
-            head, tail = offsets(rel.head), offsets(rel.tail)
+        for head, label, tail, score in facts:
             key = min(head, tail), max(head, tail)
-            related.setdefault(key, []).append((rel.label, head < tail, rel.score))
-            gold.labels.add(rel.label)
+            related.setdefault(key, []).append((label, head < tail, score))
+            gold.labels.add(label)
         found = {characters[entity] for pair in pairs[start:end] for entity in pair}
         blurred = _blurred(found, {entity for pair in related for entity in pair})
         for pair in range(start, end):

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import atomic
+from ..files import BUNDLED, atomic
 from ..models.shim import FORMAT_VERSION, check_version
 
-BUNDLED = Path(__file__).parent.parent / "bundled"
 Files = dict[str, bytes]
 
 

@@ -94,6 +94,9 @@ def relation_config(choices: Choices) -> str:
         (None if preset == "transformer" else stock_pipeline(lang, size)) if name == AUTO else name
         for name, size in ((choices.tagger, "sm"), (choices.vectors, "lg"))
     )
+    tables: str | list[str] | None = vectors
+    if vectors and (choices.vectors, preset, lang) == (AUTO, "default", "en"):
+        tables = [vectors, "bundled"]
     sourced, tokenizer = source_components(tagger, TAGGING) if tagger else ({}, None)
     frozen, trained = [*sourced, "sentencizer"], []
     if choices.entities == "train":
@@ -116,7 +119,7 @@ def relation_config(choices: Choices) -> str:
         unscored += ["ents_f", "ents_p", "ents_r"]
     values = asdict(choices) | {
         "tagger": tagger,
-        "vectors": None if choices.start_from else vectors,
+        "vectors": None if choices.start_from else tables,
     }
     return render(
         "relation.cfg",

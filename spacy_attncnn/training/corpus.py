@@ -2,12 +2,16 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
+import srsly
 from spacy import registry
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
+from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..errors import InputError
@@ -15,6 +19,9 @@ from ..pipeline.gold import copy_entities
 from ..relations import SPANS_KEY
 
 TAGGING = "tagger", "morphologizer", "attribute_ruler"
+
+# `spacy train` makes each reader twice: to initialize a pipeline, and to train it.
+_examples: "WeakKeyDictionary[Language, dict[tuple, list[Example]]]" = WeakKeyDictionary()
 
 
 def corpus_files(path: Path) -> list[Path]:
@@ -33,18 +40,29 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
             raise InputError(
                 f"{file} is not a whole .spacy file. Make one with `attncnn convert`."
             ) from error
-        yield from docs.get_docs(vocab)
+        # srsly takes longer to start on each Doc's user data than to read it, so read it in runs.
+        packed, docs.user_data = docs.user_data, []
+        data = chain.from_iterable(map(_unpack, minibatch(packed, 1000)))
+        for doc in docs.get_docs(vocab):
+            doc.user_data.update(next(data, None) or {})
+            yield doc
+
+
+def _unpack(items: list[bytes | None]) -> Sequence[dict]:
+    """Messages, read as one MessagePack array."""
+    header = b"\xdd" + len(items).to_bytes(4, "big")
+    return srsly.msgpack_loads(header + b"".join(item or b"\xc0" for item in items), use_list=False)
 
 
 def write_docs(docs: Iterable[Doc], path: Path) -> None:
     DocBin(docs=docs, store_user_data=True).to_disk(path)
 
 
-def read_gold(path: Path, vocab: Vocab) -> list[Doc]:
-    """The Docs that have any text, each with all of its entities in `doc.spans` too."""
+def read_gold(path: Path, vocab: Vocab, *, group: bool = True) -> list[Doc]:
+    """The Docs that have any text; with `group`, each with all its entities in `doc.spans` too."""
     docs = [doc for doc in read_docs(path, vocab) if len(doc)]
     for doc in docs:
-        if SPANS_KEY not in doc.spans:
+        if group and SPANS_KEY not in doc.spans:
             doc.spans[SPANS_KEY] = list(doc.ents)
     return docs
 
@@ -60,9 +78,12 @@ def unannotated(gold: Doc, *, entities: bool, vocab: Vocab | None = None) -> Doc
     doc.from_array(kept, gold.to_array(kept))
     if entities:
         copy_entities(gold, doc, ents=True, spans=list(gold.spans))
-        if SPANS_KEY not in doc.spans:
-            doc.spans[SPANS_KEY] = list(doc.ents)
     return doc
+
+
+def uses_span_group(nlp: Language) -> bool:
+    """Whether any setting names the entities' span group, which makes Docs slow to copy."""
+    return f'"{SPANS_KEY}"' in nlp.config.to_str()
 
 
 def annotate(nlp: Language, docs: Iterable[Doc], components: Sequence[str]) -> None:
@@ -83,16 +104,17 @@ def make_corpus(
     components: list[str] = [],  # noqa: B006
 ) -> Callable[[Language], Iterable[Example]]:
     """`components` name frozen parts of the pipeline to run once here, and not in each epoch."""
-    examples: list[Example] = []
 
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise InputError("No corpus is set. Pass --paths.train and --paths.dev.")
-        if not examples:
-            golds = read_gold(Path(path), nlp.vocab)
+        files = ((file.resolve(), file.stat().st_mtime_ns) for file in corpus_files(Path(path)))
+        key, known = (*files, gold_entities, *components), _examples.setdefault(nlp, {})
+        if key not in known:
+            golds = read_gold(Path(path), nlp.vocab, group=uses_span_group(nlp))
             docs = [unannotated(gold, entities=gold_entities) for gold in golds]
             annotate(nlp, docs, components)
-            examples.extend(map(Example, docs, golds))
-        return iter(examples)
+            known[key] = list(map(Example, docs, golds))
+        return iter(known[key])
 
     return read
