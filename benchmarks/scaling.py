@@ -58,7 +58,7 @@ def component(data: Path):
     nlp = spacy.load("en_core_web_sm")
     sentences = load_workloads(data)["dense"]
     extractor = nlp.add_pipe("relation_attncnn", config={"learn_type_pairs": False})
-    print("add_pipe and load:", measure(lambda: nlp.create_pipe("relation_attncnn").labels))
+    print("add_pipe and load:", measure(lambda: nlp.create_pipe("relation_attncnn").threshold))
     print("first prediction:", measure(lambda: extractor(sentences[0])))
     list(extractor.pipe(sentences))
     for sentence in sentences:

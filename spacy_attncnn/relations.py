@@ -252,10 +252,13 @@ def _records(doc: Doc) -> Iterator[tuple[int, int, Sequence[Any]]]:
 
 def _pair_records(doc: Doc) -> Iterator[tuple[int, Span, Span, Sequence[Any]]]:
     length = _text_length(doc)
-    found: dict[tuple[Any, ...], Span | None] = {}
+    found: dict[tuple[int, int, str, str], Span | None] = {}
     for start, end, record in _records(doc):
         if len(record) > 2:
-            keys = (start, end, *record[3:5]), (start + record[5], start + record[6], *record[7:9])
+            keys = (
+                (start, end, record[3], record[4]),
+                (start + record[5], start + record[6], record[7], record[8]),
+            )
             for key in keys:
                 if key not in found:
                     found[key] = _find(doc, length, *key)

@@ -128,6 +128,9 @@ def test_the_transformer_preset(workflow, tiny_transformer, gpu):
     assert scores["rel_micro_f"] > 0.7
     nlp = spacy.load(model)
     assert [facts(doc) for doc in nlp.pipe(["", marked(nlp, "[Orvane|ORG] .")])] == [[], []]
+    texts = [f"{'and ' * n}[Ada|PERSON] works for [Orvane|ORG] ." for n in (200, 0, 900, 30, 1)]
+    nlp.get_pipe(NAME).threshold = 0
+    assert_same(nlp.pipe(marked(nlp, t) for t in texts), [nlp(marked(nlp, t)) for t in texts])
 
 
 @needs_gpu
@@ -148,6 +151,13 @@ def test_debug_and_init_config_find_what_the_default_misses(cli, nlp, tmp_path):
         assert words in printed
     cli("init-config", tmp_path / "a.cfg", "--corpus", path, *PLAIN)
     assert "miss 0 of 1" in cli("debug", path, "--config", tmp_path / "a.cfg")
+
+
+@pytest.mark.parametrize(("plain", "told"), [(40, True), (4, False)])
+def test_debug_tells_when_a_second_relation_would_be_lost(cli, nlp, tmp_path, plain, told):
+    docs = [marked(nlp, "[a|X] [b|X]", (0, "r", 1)) for _ in range(plain)]
+    write_docs([*docs, marked(nlp, "[a|X] [b|X]", (0, "r", 1), (0, "s", 1))], tmp_path / "a.spacy")
+    assert ("several relations: 1." in cli("debug", tmp_path / "a.spacy")) == told
 
 
 def test_overlapping_entities_choose_a_span_group(cli, tmp_path):

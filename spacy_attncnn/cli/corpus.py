@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files import atomic, check_distinct
 from ..formats import convert as formats
 from ..pipeline.candidates import Suggester
+from ..pipeline.component import MULTI_LABEL_SHARE
 from ..pipeline.factory import FACTORY
 from ..pipeline.loading import load_any
 from ..questions import config as question_configs
@@ -117,6 +118,11 @@ def debug(
     for cause, relations in survey.unreachable.items():
         say(f"  {len(relations):,}: {survey.remedies()[cause]}")
         _examples(f"{rel.head.text} → {rel.label} → {rel.tail.text}" for rel in relations)
+    if 0 < (several := survey.with_several) <= MULTI_LABEL_SHARE * len(survey.related_pairs):
+        say(
+            f"Pairs with several relations: {several:,}. That is so few that the model will give a "
+            "pair one relation at most, unless you set multi_label = true."
+        )
     if dev:
         shared = shared_texts(docs, read_gold(dev, Vocab()))
         print(f"\n{len(shared):,} texts are shared by train and dev.")

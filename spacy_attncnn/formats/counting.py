@@ -7,6 +7,8 @@ from typing import Any
 from ..errors import InputError
 
 LONGEST_SHIFT = 8
+_OUTSIDE = 1000
+"""The misfit of an extent that does not lie in the text."""
 Counting = Callable[[Any], Any]
 """Turns a tool's offset into an index into the text. An impossible offset gives -1."""
 
@@ -63,14 +65,14 @@ def by_word_edges(text: str, spans: Sequence[tuple[int, int]]) -> Counting:
 def _misfit(text: str, start: int, end: int) -> int:
     """0 for an extent of whole words, and 2 or more for one that cuts a word."""
     if not 0 <= start < end <= len(text):
-        return 1000
+        return _OUTSIDE
     cuts = sum(0 < i < len(text) and _is_spaced_word(text[i - 1 : i + 1]) for i in (start, end))
     return 2 * cuts + (text[start].isspace() or text[end - 1].isspace())
 
 
 def _check_not_shifted(text: str, spans: Sequence[tuple[int, int]]) -> None:
     """One entity may be part of a word. If all are, and one move mends them, the text changed."""
-    if len(set(spans)) > 1 and all(2 <= _misfit(text, *span) < 1000 for span in spans):
+    if len(set(spans)) > 1 and all(2 <= _misfit(text, *span) < _OUTSIDE for span in spans):
         for move in sorted(range(-LONGEST_SHIFT, LONGEST_SHIFT + 1), key=abs):
             if not any(_misfit(text, start + move, end + move) for start, end in spans):
                 raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from spacy import registry
 from spacy.tokens import Doc
-from thinc.api import ArgsKwargs, Model, torch2xp, xp2torch
+from thinc.api import ArgsKwargs, Model
 from thinc.types import Floats2d
 
 from ..errors import InputError
@@ -16,6 +16,7 @@ from ..lazy import LazyModule
 from ..nn.attention_cnn import AttentionCNN, Design
 from ..nn.inputs import Layout, Words, to_device
 from .batches import Candidates, Chunk, make_chunks
+from .context import context_width, encode
 from .lexicon import Lexicon
 from .shim import NetworkShim, get_shim, guard_threads
 from .tokens import Tokens
@@ -74,15 +75,15 @@ def build_network(
     model: Model, lexicon: Lexicon, docs: Sequence[Doc], *, types: int, classes: int
 ) -> AttentionCNN:
     """Give the model new weights."""
-    context_width = 0
+    width = 0
     for tok2vec in model.layers:
         tok2vec.initialize(X=list(docs))
-        context_width = tok2vec.maybe_get_dim("nO") or _context_width(tok2vec, docs)
+        width = context_width(tok2vec, docs)
     design = model.attrs["design"]
-    if not (context_width or lexicon.data.shape[1] or design["spelling_width"]):
+    if not (width or lexicon.data.shape[1] or design["spelling_width"]):
         raise InputError("The model has no word input: set vectors, spelling_width or tok2vec.")
     network = get_shim(model).build(
-        design=design, **lexicon.sizes, context_width=context_width, types=types, classes=classes
+        design=design, **lexicon.sizes, context_width=width, types=types, classes=classes
     )
     lexicon.fill(network.words)
     return network
@@ -92,16 +93,9 @@ def _make_network(design: dict[str, Any], **sizes: int) -> AttentionCNN:
     return AttentionCNN(Design(**design), **sizes)
 
 
-def _context_width(tok2vec: Model, docs: Sequence[Doc]) -> int:
-    """spacy-transformers' layers leave their width unset, so ask a listener or try a Doc."""
-    if tok2vec.has_ref("listener"):
-        return tok2vec.get_ref("listener").get_dim("nO")
-    return tok2vec.predict(list(docs[:1]))[0].shape[1]
-
-
 def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callable]:
     shim, tokens = get_shim(model), inputs.tokens
-    context, backprop_context = _encode(model, tokens.docs, is_train)
+    context, backprop_context = encode(model, tokens.docs, is_train)
     chunks = make_chunks(shim.network, tokens, inputs.candidates, inputs.types, split=not is_train)
 
     if not is_train:
@@ -151,27 +145,3 @@ def _hide_entities(words: Words, rate: float) -> Words:
         return words
     kept = (words.marks == 0) | (torch.rand(len(words.rows), device=words.rows.device) >= rate)
     return words._replace(rows=words.rows * kept, spelling=words.spelling * kept[:, None])
-
-
-def _encode(
-    model: Model, docs: Sequence[Doc], is_train: bool
-) -> tuple[torch.Tensor | None, Callable[[], Any]]:
-    """An outside encoder's row for each token of the batch, from one pass over each Doc."""
-    if not model.layers:
-        return None, lambda: None
-    arrays, backprop = model.layers[0](list(docs), is_train)
-    filled = [array for array in arrays if len(array)]
-    if any(a.shape[1] != get_shim(model).cfg["context_width"] or not a.any() for a in filled):
-        raise InputError(
-            "The relation component listens to a tok2vec or transformer that has not run on this "
-            "Doc. Put that component before it in the pipeline, and do not disable it."
-        )
-    context = xp2torch(model.ops.xp.concatenate(filled), requires_grad=is_train)
-
-    def backprop_context() -> Any:
-        gradient = torch2xp(torch.zeros_like(context) if context.grad is None else context.grad)
-        return backprop(
-            model.ops.xp.split(gradient, np.cumsum([len(d) for d in docs])[:-1].tolist())
-        )
-
-    return context, backprop_context

@@ -38,8 +38,11 @@ def _padded(matrix: Tensor) -> Tensor:
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    product = torch.ops.mkldnn._linear_pointwise(_padded(inputs), weight, bias, "none", [], "")
-    return product[: len(inputs)]
+    return _onednn(_padded(inputs), weight, bias)[: len(inputs)]
+
+
+def _onednn(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 class _Product(torch.autograd.Function):
@@ -52,8 +55,6 @@ class _Product(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
         inputs, weight = ctx.saved_tensors
         d_outputs = _padded(gradients[0])
-        d_weight = torch.ops.mkldnn._linear_pointwise(
-            d_outputs.T, _padded(inputs).T, None, "none", [], ""
-        )
+        d_weight = _onednn(d_outputs.T, _padded(inputs).T)
         d_inputs = _product(d_outputs, weight.T)[: len(inputs)] if ctx.needs_input_grad[0] else None
         return d_inputs, d_weight

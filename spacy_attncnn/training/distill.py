@@ -5,26 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.util import minibatch
 
 from ..batching import batched
 from ..pipeline.loading import entity_finders, extractor_of
 from ..relations import SPANS_KEY, Offsets, Relation, get_annotation, offsets, set_relations
 from .corpus import unannotated, uses_span_group
 
-FLOOR = 0.01
+FLOOR = 0.002
 """Probabilities below this are not stored."""
 GOLD_SHARE = 0.5
 """Of the target for an annotated pair. The teachers give the rest."""
-TOKENS_PER_BATCH = 2048
+TOKENS_PER_BATCH = 65_536
 
 Fact = tuple[Offsets, str, Offsets]
 
 
 def teach(docs: Iterable[Doc], teachers: Sequence[Language]) -> Iterator[Doc]:
     """Set the teachers' mean probabilities on Docs that have entities, mixed with any gold."""
-    for batch in minibatch(docs, 2048):
-        batch.sort(key=len)  # a transformer pads each batch to its longest text
+    for batch in batched(docs, len, most=4096, total=TOKENS_PER_BATCH):
         totals: list[dict[Fact, float]] = [defaultdict(float) for _ in batch]
         for teacher in teachers:
             for total, doc in zip(totals, _predict(teacher, batch), strict=True):
@@ -55,13 +53,12 @@ def _entities(doc: Doc) -> Iterable[Span]:
     return doc.spans.get(SPANS_KEY, doc.ents)
 
 
-def _predict(teacher: Language, docs: Sequence[Doc]) -> Iterator[Doc]:
+def _predict(teacher: Language, docs: Sequence[Doc]) -> list[Doc]:
     extractor = extractor_of(teacher)
     copies = [unannotated(doc, entities=True, vocab=teacher.vocab) for doc in docs]
     if uses_span_group(teacher):
         for copy in copies:
             copy.spans[SPANS_KEY] = list(_entities(copy))
-    prepared = teacher.pipe(copies, disable=[*entity_finders(teacher), extractor.name])
-    for batch in batched(prepared, len, most=256, total=TOKENS_PER_BATCH):
-        extractor.set_annotations(batch, extractor.predict(batch, floor=FLOOR))
-        yield from batch
+    copies = list(teacher.pipe(copies, disable=[*entity_finders(teacher), extractor.name]))
+    extractor.set_annotations(copies, extractor.predict(copies, floor=FLOOR))
+    return copies

@@ -1,6 +1,6 @@
 """What is in a corpus, what training would miss, and which settings fit it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from ..models.tokens import Tokens
 from ..pipeline.candidates import DEFAULT_DISTANCE, NearbyPairs, Suggester
-from ..relations import SPANS_KEY, Relation, get_coverage, get_relations, offsets
+from ..relations import SPANS_KEY, Relation, get_annotation, get_relations, offsets
 from .config import STEPS, Choices
 
 RARE = 0.02
@@ -26,6 +26,8 @@ class Survey:
     partly_annotated: int = 0
     without_relations: int = 0
     candidates: int = 0
+    related_pairs: list[list[tuple[str, bool]]] = field(default_factory=list)
+    """for each, its labels and whether the head comes first"""
     longest_entity: int = 1
     entity_types: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
@@ -40,6 +42,15 @@ class Survey:
     @property
     def symmetric(self) -> list[str]:
         return sorted(label for label, n in self.mirrored.items() if n >= 0.9 * self.labels[label])
+
+    @property
+    def with_several(self) -> int:
+        """How many pairs have more than one relation."""
+        symmetric = self.symmetric
+        return sum(
+            len({(label, head_first or label in symmetric) for label, head_first in facts}) > 1
+            for facts in self.related_pairs
+        )
 
     def remedies(self) -> dict[str, str]:
         def farthest(cause: str) -> int:
@@ -88,7 +99,7 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
             sentencizer(doc)
         if not doc.has_annotation("ENT_IOB"):
             doc.set_ents([])
-        coverage, relations = get_coverage(doc), get_relations(doc)
+        (coverage, stored), relations = get_annotation(doc), get_relations(doc)
         survey.words += len(doc)
         survey.unannotated += not coverage
         survey.partly_annotated += bool(coverage) and not coverage.ranges
@@ -101,6 +112,11 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
         numbers = {(start, end): n for n, (start, end) in enumerate(spans.tolist())}
         reached = set(map(tuple, pairs.tolist()))
         facts = {(offsets(rel.head), rel.label, offsets(rel.tail)) for rel in relations}
+        by_pair = defaultdict(list)
+        for head, label, tail, score in stored:
+            if score > 0.5:
+                by_pair[frozenset((head, tail))].append((label, head < tail))
+        survey.related_pairs += by_pair.values()
         for rel in relations:
             survey.labels[rel.label] += 1
             survey.type_pairs[rel.head.label_, rel.label, rel.tail.label_] += 1
