@@ -13,7 +13,7 @@ directories: [corpus, training, packages]
 workflows:
   train: [fetch, convert, fit, evaluate]
   ablation: [fetch, convert, ablate]
-  best: [fetch, convert, vectors, teacher, distill, student]
+  best: [fetch, convert, teacher, distill, student]
   example: [example-convert, example-fit]
 
 commands:

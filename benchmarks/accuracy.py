@@ -17,6 +17,15 @@ from commands import attncnn, train  # noqa: E402
 MODEL = "components.relation_attncnn.model."
 RATE = "training.optimizer.learn_rate.initial_rate"
 CORPUS = Path("corpus")
+# As in the paper, with nothing against overfitting but an early stop.
+PLAIN = {
+    "components.relation_attncnn.consistency": 0,
+    "training.dropout": 0,
+    "training.optimizer.L2": 0,
+    "training.max_steps": 2000,
+    "training.eval_frequency": 400,
+    RATE: 0.001,
+}
 ROWS = {
     "words": (
         "paper",
@@ -26,6 +35,8 @@ ROWS = {
     "pos": ("paper", {MODEL + "attention_width": 0}),
     "attention": ("paper", {}),
     "lexical": ("paper", {MODEL + "lexical_features": "true"}),
+    "pos-plain": ("paper", {MODEL + "attention_width": 0, **PLAIN}),
+    "attention-plain": ("paper", PLAIN),
     "default": ("default", {}),
     "best": ("default", {"training.max_steps": 1500, "training.eval_frequency": 500, RATE: 0.002}),
 }
