@@ -73,25 +73,30 @@ commands:
     outputs: [corpus/fused.bin]
 
   - name: teacher
-    help: Train the transformer into training/transformer.
+    help: Train the transformer for three epochs, into training/teacher.
     script:
-      - python -m spacy project run fit . --vars.config transformer --vars.gpu ${vars.gpu}
+      - >-
+        python -m spacy train configs/transformer.cfg -o training/teacher --gpu-id ${vars.gpu}
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --training.max_steps 660 --training.eval_frequency 660
+        --training.optimizer.learn_rate.warmup_steps 45
+        --training.optimizer.learn_rate.initial_rate 0.00005
     deps: [configs/transformer.cfg, corpus/train.spacy]
-    outputs: [training/transformer/model-best/relation_attncnn/cfg]
+    outputs: [training/teacher/model-last/relation_attncnn/cfg]
 
   - name: distill
     help: Have the transformer label the training data, copies of it, and unlabelled text.
     script:
-      - python scripts/unlabelled_text.py corpus/unlabelled.jsonl
+      - python scripts/unlabelled_text.py corpus/unlabelled.jsonl corpus/dev.spacy corpus/test.spacy
       - >-
         python -m spacy_attncnn distill corpus/train.spacy -o corpus/distilled.spacy
-        --teacher training/transformer/model-best --text corpus/unlabelled.jsonl --nouns
-        --gpu-id ${vars.gpu}
-    deps: [training/transformer/model-best/relation_attncnn/cfg]
+        --teacher training/teacher/model-last --text corpus/unlabelled.jsonl --nouns
+        --vectors en_core_web_lg --swaps 7 --gpu-id ${vars.gpu}
+    deps: [training/teacher/model-last/relation_attncnn/cfg]
     outputs: [corpus/distilled.spacy]
 
   - name: student
-    help: Train the default network on the soft labels and then the gold ones, into training/best.
+    help: Train the default network on the soft labels, into training/best.
     script:
       - python benchmarks/accuracy.py best --seed ${vars.seed} --gpu-id ${vars.gpu}
 

@@ -1,6 +1,6 @@
 """Train SemEval models over several seeds, and report the mean and spread of their test scores.
 
-Needs the corpus of `project run convert`; `best` also needs `vectors` and `distill`.
+Needs the corpus of `project run convert`; `best` also needs `teacher` and `distill`.
 """
 
 import json
@@ -20,11 +20,23 @@ CORPUS = Path("corpus")
 # As in the paper, with nothing against overfitting but an early stop.
 PLAIN = {
     "components.relation_attncnn.consistency": 0,
-    "training.dropout": 0,
-    "training.optimizer.L2": 0,
+    "training.dropout": 0.0,
+    "training.optimizer.L2": 0.0,
     "training.max_steps": 2000,
     "training.eval_frequency": 400,
     RATE: 0.001,
+}
+# A corpus of soft labels is large, so it takes larger batches and little against overfitting.
+DISTILLED = {
+    "paths.train": CORPUS / "distilled.spacy",
+    "components.relation_attncnn.consistency": 0,
+    "components.relation_attncnn.temperature": 2,
+    "training.dropout": 0.05,
+    "training.optimizer.L2": 0.03,
+    "training.batcher.size": 2200,
+    "training.max_steps": 7000,
+    "training.eval_frequency": 3500,
+    RATE: 0.004,
 }
 ROWS = {
     "words": (
@@ -38,32 +50,15 @@ ROWS = {
     "pos-plain": ("paper", {MODEL + "attention_width": 0, **PLAIN}),
     "attention-plain": ("paper", PLAIN),
     "default": ("default", {}),
-    "best": ("default", {"training.max_steps": 1500, "training.eval_frequency": 500, RATE: 0.002}),
-}
-# `best` first learns from the teacher. A corpus that large needs more steps and less dropout.
-DISTILLED = {
-    "paths.train": CORPUS / "distilled.spacy",
-    "paths.vectors": CORPUS / "fused.bin",
-    "components.relation_attncnn.consistency": 0,
-    "training.dropout": 0.2,
-    "training.optimizer.L2": 0.05,
-    "training.max_steps": 12000,
-    "training.eval_frequency": 3000,
+    "best": ("default", DISTILLED),
 }
 
 
 def run(row, seed, gpu_id):
     name, overrides = ROWS[row]
     config, overrides = f"configs/{name}.cfg", {"system.seed": seed, **overrides}
-    folder, seconds = Path("training", row if seed == 0 else f"{row}-{seed}"), 0
-    if row == "best":
-        seconds = train(
-            config, folder / "distilled", CORPUS, gpu_id, {"system.seed": seed, **DISTILLED}
-        )
-        overrides["initialize.components.relation_attncnn.start_from"] = (
-            folder / "distilled/model-best"
-        )
-    seconds += train(config, folder, CORPUS, gpu_id, overrides)
+    folder = Path("training", row if seed == 0 else f"{row}-{seed}")
+    seconds = train(config, folder, CORPUS, gpu_id, overrides)
     model, metrics = folder / "model-best", folder / "metrics.json"
     attncnn("tune", model, CORPUS / "dev.spacy")
     attncnn("evaluate", model, CORPUS / "test.spacy", "-o", metrics, "--errors", 0)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from spacy_attncnn import get_relations
+from spacy_attncnn import Relation, get_relations, set_relations
 from spacy_attncnn.models.vectors import WordVectors
 from spacy_attncnn.relations import UNTYPED, get_coverage
 from spacy_attncnn.training import augment, nouns
@@ -75,3 +75,11 @@ def test_distilling_nouns_gives_one_pair_to_a_text(cli, tmp_path):
     (silver,) = (doc for doc in docs if doc.text.startswith("The storm"))
     assert facts(silver) == [("storm", "causes", "floods")]
     assert get_relations(silver)[0].score == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_student_gives_the_teachers_probability_at_any_temperature(multi_label):
+    gold = storm()
+    set_relations(gold, [Relation(gold.ents[0], "causes", gold.ents[1], 0.9)])
+    nlp = fit(blank(temperature=2, multi_label=multi_label), as_examples([gold]), steps=200)
+    assert get_relations(nlp(storm()))[0].score == pytest.approx(0.9, abs=0.05)

@@ -61,13 +61,17 @@ class RelationExtractor(TrainablePipe):
         learn_type_pairs: bool,
         consistency: float,
         entity_dropout: float,
+        temperature: float,
         extension: str,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
+        if temperature <= 0:
+            raise InputError(f"The temperature must be above 0, got {temperature}.")
         register_extensions(extension)
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
         self.consistency, self.entity_dropout = consistency, entity_dropout
+        self.temperature = temperature
         self.cfg = {"threshold": DEFAULT_THRESHOLD}
         self.threshold = threshold
         self._blank = self.scheme = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
@@ -272,6 +276,7 @@ class RelationExtractor(TrainablePipe):
             to_device(allowed[known]),
             multi_label=self.scheme.multi_label,
             consistency=self.consistency,
+            temperature=self.temperature,
         )
         return loss.item(), torch.autograd.grad(loss, logits)[0]
 

@@ -25,6 +25,7 @@ FACTORY = "relation_attncnn"
         "learn_type_pairs": True,
         "consistency": 1.0,
         "entity_dropout": 0.0,
+        "temperature": 1.0,
         "extension": DEFAULT_NAME,
         "scorer": {"@scorers": "attncnn.relation_scorer.v1"},
     },
@@ -48,6 +49,7 @@ def make_relation_extractor(
     learn_type_pairs: bool,
     consistency: float,
     entity_dropout: float,
+    temperature: float,
     extension: str,
     scorer: Callable | None,
 ) -> RelationExtractor:
@@ -62,6 +64,7 @@ def make_relation_extractor(
         learn_type_pairs=learn_type_pairs,
         consistency=consistency,
         entity_dropout=entity_dropout,
+        temperature=temperature,
         extension=extension,
         scorer=scorer,
     )
