@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from collections import deque
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -79,10 +80,26 @@ def component(data: Path):
     )
     print("one sentence of 300 entities:", measure(lambda: extractor(crowded)))
 
+    def stream(start, end):
+        for zone in range(start, end, 1000):
+            with nlp.memory_zone():
+                deque(extractor.pipe(fresh(nlp.vocab, n) for n in range(zone, zone + 1000)), 0)
+
+    print("10,000 Docs in memory zones:", measure(lambda: stream(0, 10_000)))
+    print("100,000 more:", measure(lambda: stream(10_000, 110_000)))
+
+
+def fresh(vocab, number):
+    """A Doc with a word that no other has."""
+    words, ents = [f"Ada{number}", "of", "Oslo"], ["B-PERSON", "O", "B-GPE"]
+    return Doc(vocab, words, pos=["PROPN", "ADP", "PROPN"], ents=ents)
+
 
 @app.command()
 def commands(data: Path, model: Path):
     """`model` is trained on SemEval."""
+    extractor = spacy.load(model).get_pipe("relation_attncnn")
+    print("loading the component:", measure(lambda: extractor.from_disk(model / extractor.name)))
     records = (data / "semeval2010/TRAIN_FILE.TXT").read_text().strip().split("\n\n")
     with TemporaryDirectory() as folder:
         source, corpus = Path(folder, "in.txt"), Path(folder, "out.spacy")

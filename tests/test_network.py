@@ -13,6 +13,7 @@ from spacy_attncnn.models.batches import make_chunks
 from spacy_attncnn.models.lexicon import TYPICAL_VALUE, make_lexicon, read_words
 from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.nn import compiled, pooling
+from spacy_attncnn.nn.convolution import drop
 from spacy_attncnn.nn.inputs import to_device
 from spacy_attncnn.nn.linear import linear
 from spacy_attncnn.pipeline.candidates import sentence_pairs
@@ -197,3 +198,11 @@ def test_the_bundled_vectors_can_be_trained_on(tmp_path):
     king = data[words["king"], 1:]
     queen, spoon = (data[words[get_string_id(word)], 1:] for word in ("queen", "spoon"))
     assert king @ queen > 2 * abs(king @ spoon)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.45])
+def test_dropout_hides_its_share_of_each_column_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropped = drop(torch.ones(20_000, 4), rate)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.015)
+    assert float(dropped.mean()) == pytest.approx(1, abs=0.015)

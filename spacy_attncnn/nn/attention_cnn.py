@@ -111,9 +111,9 @@ class AttentionCNN(nn.Module):
         `dropout` is the rate on the words. Later layers, being narrower, get a part of it.
         """
         window = Window(layout.neighbours, layout.inside)
-        states, inputs, of_token = self._read(words, window, context, dropout)
+        states, (inputs, *extras), of_token = self._read(words, window, context, dropout)
         if isinstance(self.convolution, Convolution):
-            shared = self.convolution(inputs, window, of_token)
+            shared = self.convolution(inputs, window, of_token, extras)
         else:
             shared = self.convolution(inputs)
         # tanh commutes with max, so it waits until after the pooling.
@@ -137,7 +137,7 @@ class AttentionCNN(nn.Module):
 
     def _read(
         self, words: Words, window: Window, context: Tensor | None, dropout: float
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
+    ) -> tuple[Tensor, list[Tensor], Tensor | None]:
         """What attention reads, what the convolution reads, and each token's row if not its own."""
         of_token: Tensor | None = words.of_token
         states = self.words(words)
@@ -146,11 +146,11 @@ class AttentionCNN(nn.Module):
             states = torch.cat([per_token(states, of_token), context], 1)
             extras, of_token = [per_token(extra, of_token) for extra in extras], None
         states = drop(states, dropout)
-        inputs = torch.cat([states, *extras], 1)
         if not self.design.encoder_width:
-            return states, inputs, of_token
+            return states, [states, *extras], of_token
+        inputs = torch.cat([states, *extras], 1)
         states = self.encoder(self.project(inputs), window, of_token, dropout / 4)
-        return states, drop(states, dropout / 4), None
+        return states, [drop(states, dropout / 4)], None
 
     def _mentions(
         self, states: Tensor, of_token: Tensor | None, words: Words, layout: Layout

@@ -1,11 +1,13 @@
 """Convolutions over flat, ragged text."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .inputs import Window
-from .linear import linear
+from .linear import linear_joined
 
 
 class Convolution(nn.Module):
@@ -20,12 +22,21 @@ class Convolution(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.register_buffer("slots", torch.arange(window), persistent=False)
 
-    def forward(self, states: Tensor, window: Window, of_token: Tensor | None = None) -> Tensor:
-        """(tokens, outputs). With `of_token`, `states` has a row per word, not per token."""
+    def forward(
+        self,
+        states: Tensor,
+        window: Window,
+        of_token: Tensor | None = None,
+        extras: Sequence[Tensor] = (),
+    ) -> Tensor:
+        """(tokens, outputs). With `of_token`, `states` has a row per word, not per token.
+
+        `extras` are more columns of `states`.
+        """
         size, outputs, inputs = self.weight.shape
         rows = window.neighbours if of_token is None else of_token.take(window.neighbours)
         rows = torch.add(self.slots, rows, alpha=size)
-        shares = linear(states, self.weight.view(-1, inputs)).view(-1, outputs)
+        shares = linear_joined([states, *extras], self.weight.view(-1, inputs)).view(-1, outputs)
         summed = F.embedding_bag(rows, shares, mode="sum", per_sample_weights=window.inside)
         return summed.add_(self.bias)
 
@@ -54,7 +65,9 @@ def per_token(states: Tensor, of_token: Tensor | None) -> Tensor:
 
 
 def drop(values: Tensor, rate: float) -> Tensor:
-    """Dropout. A uniform draw is several times faster on CPU than `F.dropout`'s Bernoulli."""
+    """Dropout. Random numbers are most of its cost on CPU, so each draw serves four values."""
     if not rate:
         return values
-    return values * torch.rand_like(values).ge_(rate).div_(1 - rate)
+    draws = values.new_empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    shorts = draws.view(torch.int16)[: values.numel()].view(values.shape)
+    return values * shorts.to(values.dtype).ge_(2**16 * rate - 2**15).div_(1 - rate)

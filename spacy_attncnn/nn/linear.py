@@ -1,5 +1,6 @@
 """Matrix products through oneDNN, which on AMD processors is twice as fast as PyTorch's default."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -25,6 +26,16 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return _product(inputs, weight, bias)
     outputs = _Product.apply(inputs, weight)
     return outputs if bias is None else outputs + bias
+
+
+def linear_joined(parts: Sequence[Tensor], weight: Tensor) -> Tensor:
+    """As `linear` of the parts side by side, with no gradient worked out for a frozen first one."""
+    first, *rest = parts
+    if first.requires_grad or not rest or not torch.is_grad_enabled():
+        return linear(torch.cat(list(parts), 1) if rest else first, weight)
+    width = first.shape[1]
+    frozen, trained = weight.split([width, weight.shape[1] - width], 1)
+    return torch.addmm(linear(first, frozen), torch.cat(rest, 1), trained.T)
 
 
 class Linear(nn.Linear):
