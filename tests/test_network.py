@@ -15,7 +15,7 @@ from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.nn import compiled, pooling
 from spacy_attncnn.nn.convolution import drop
 from spacy_attncnn.nn.inputs import to_device
-from spacy_attncnn.nn.linear import linear
+from spacy_attncnn.nn.linear import linear, linear_joined
 from spacy_attncnn.pipeline.candidates import sentence_pairs
 from spacy_attncnn.training.config import MODELS
 
@@ -206,3 +206,19 @@ def test_dropout_hides_its_share_of_each_column_and_keeps_the_mean(rate):
     dropped = drop(torch.ones(20_000, 4), rate)
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.015)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.015)
+
+
+@pytest.mark.parametrize("onednn", [False, torch.backends.mkldnn.is_available()])
+def test_a_product_in_parts_has_the_values_and_gradients_of_the_whole(monkeypatch, onednn):
+    monkeypatch.setattr("spacy_attncnn.nn.linear._AVAILABLE", onednn)
+    torch.manual_seed(0)
+    frozen, d_outputs = torch.randn(200, 64), torch.randn(200, 48)
+    trained, weight = torch.randn(200, 5).requires_grad_(), torch.randn(48, 69).requires_grad_()
+    results = [
+        (outputs, *torch.autograd.grad(outputs, (trained, weight), d_outputs))
+        for outputs in (
+            linear_joined([frozen, trained], weight),
+            torch.cat([frozen, trained], 1) @ weight.T,
+        )
+    ]
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)

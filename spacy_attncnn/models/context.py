@@ -56,7 +56,8 @@ def _predict(tok2vec: Model, docs: Sequence[Doc]) -> list[Any]:
     if layer is None:
         return tok2vec.predict(list(docs))
     docs = [doc for doc in docs if len(doc)]
-    sizes = list(map(len, layer.tokenizer([doc.text for doc in docs], verbose=False).input_ids))
+    # The layer's own padding setting: the tokenizer keeps it as state, which threads share.
+    sizes = [len(layer.tokenizer(d.text, padding="longest", verbose=False).input_ids) for d in docs]
     order = sorted(range(len(docs)), key=sizes.__getitem__)
     total = CPU_PIECES if layer.transformer.device.type == "cpu" else GPU_PIECES
     arrays: dict[int, Any] = {}

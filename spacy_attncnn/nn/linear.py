@@ -53,6 +53,8 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tens
 
 
 def _onednn(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if not weight.T.is_contiguous():  # on a slice of columns, oneDNN is a thousand times slower
+        weight = weight.contiguous()
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
