@@ -17,7 +17,7 @@ from commands import attncnn, train  # noqa: E402
 MODEL = "components.relation_attncnn.model."
 RATE = "training.optimizer.learn_rate.initial_rate"
 CORPUS = Path("corpus")
-# As in the paper, with nothing against overfitting but an early stop.
+# The paper names nothing against overfitting, so these rows have only an early stop.
 PLAIN = {
     "components.relation_attncnn.consistency": 0,
     "training.dropout": 0.0,
