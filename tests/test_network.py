@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 
 from spacy_attncnn.models.batches import make_chunks
 from spacy_attncnn.models.lexicon import TYPICAL_VALUE, make_lexicon, read_words
+from spacy_attncnn.models.pretraining import hypernym_rows
 from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.nn import compiled, pooling
 from spacy_attncnn.nn.convolution import drop
@@ -169,11 +170,15 @@ def test_missing_vectors_say_what_to_do():
         initialized({}, vectors="en_core_web_none")
 
 
-def test_hypernyms_are_saved_as_rows(tmp_path):
+@pytest.fixture
+def wordnet():
     try:
         pytest.importorskip("nltk.corpus").wordnet.ensure_loaded()
     except LookupError:
         pytest.skip("needs WordNet")
+
+
+def test_hypernyms_are_saved_as_rows(tmp_path, wordnet):
     write_vectors(tmp_path / "v.txt", ["dog", "canine"])
     network = initialized({"lexical_features": True}, vectors=str(tmp_path / "v.txt"))
     assert len(network.hypernyms) - 1 in network.state_dict()["hypernyms"][-2]
@@ -222,3 +227,9 @@ def test_a_product_in_parts_has_the_values_and_gradients_of_the_whole(monkeypatc
         )
     ]
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_hypernyms_are_found_beside_the_bundled_vectors(tmp_path, wordnet):
+    (tmp_path / "a.txt").write_text("dog 1\ncanine 2\n")
+    lexicon = make_lexicon([str(tmp_path / "a.txt"), "bundled"], 10)
+    assert hypernym_rows(lexicon)[lexicon.words["dog"], 0] == lexicon.words["canine"]

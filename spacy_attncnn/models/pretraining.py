@@ -71,7 +71,8 @@ def hypernym_rows(lexicon: Lexicon) -> np.ndarray:
         ) from error
     rows = np.zeros((len(lexicon.data), HYPERNYMS), np.int32)
     for word, row in lexicon.words.items():
-        chain = wordnet.synsets(word, "n")[:1]
+        # A word that only the bundled table has is a hash, with no spelling to look up.
+        chain = wordnet.synsets(word, "n")[:1] if isinstance(word, str) else []
         for level in range(HYPERNYMS):
             chain = chain and (chain[0].hypernyms() or chain[0].instance_hypernyms())
             if chain:
