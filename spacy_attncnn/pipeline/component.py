@@ -19,7 +19,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..batching import batched
 from ..errors import InputError
-from ..files import pipeline_folder
+from ..files import BUNDLED, pipeline_folder
 from ..models.batches import CPU_CHUNK, Candidates
 from ..models.lexicon import make_lexicon
 from ..models.pretraining import pretrain
@@ -192,11 +192,7 @@ class RelationExtractor(TrainablePipe):
         self._return_bundled()
         scheme = Scheme.from_json(labels) if labels else self._blank
         if start_from:
-            folder = (
-                storage.BUNDLED
-                if start_from == "bundled"
-                else pipeline_folder(start_from) / self.name
-            )
+            folder = BUNDLED if start_from == "bundled" else pipeline_folder(start_from) / self.name
             self._load(storage.read(folder), folder)
             scheme = self.scheme
         elif not self._shim.cfg:
@@ -305,7 +301,7 @@ class RelationExtractor(TrainablePipe):
     def _borrow_bundled(self) -> None:
         with _loading:
             if self._takes_bundled():
-                self._load(storage.read(storage.BUNDLED), storage.BUNDLED)
+                self._load(storage.read(BUNDLED), BUNDLED)
                 self._borrowed = True
 
     def _return_bundled(self) -> None:

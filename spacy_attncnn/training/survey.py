@@ -111,7 +111,7 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
         survey.candidates += len(pairs)
         numbers = {(start, end): n for n, (start, end) in enumerate(spans.tolist())}
         reached = set(map(tuple, pairs.tolist()))
-        facts = {(offsets(rel.head), rel.label, offsets(rel.tail)) for rel in relations}
+        facts = {(head, label, tail) for head, label, tail, _ in stored}
         by_pair = defaultdict(list)
         for head, label, tail, score in stored:
             if score > 0.5:
