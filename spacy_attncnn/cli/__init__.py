@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import corpus, evaluate, extract, improve, questions
+from . import convert, corpus, evaluate, extract, improve, questions
 from .terminal import warn
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 for command in (
     extract.extract,
-    corpus.convert,
+    convert.convert,
     corpus.debug,
     corpus.init_config,
     evaluate.evaluate,

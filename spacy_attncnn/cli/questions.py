@@ -15,7 +15,7 @@ from ..pipeline.loading import load_any
 from ..questions import answer as answers
 from ..questions.data import common_labels, read_all, to_docs
 from ..training.corpus import corpus_files, read_docs
-from .corpus import blank, write_corpus
+from .convert import blank, write_corpus
 from .terminal import (
     Corpus,
     DevOutput,

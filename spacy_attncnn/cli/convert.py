@@ -1,0 +1,69 @@
+"""`convert`."""
+
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+from typer import Argument, Option
+
+from ..errors import InputError
+from ..files import atomic, check_distinct
+from ..formats import convert as formats
+from ..pipeline.loading import load_any
+from ..relations import get_relations
+from ..training.corpus import TAGGING, write_docs
+from ..training.split import split_docs
+from . import terminal
+from .terminal import DevOutput, DevSize, Lang, Output, say
+
+
+def convert(
+    input: Annotated[Path, Argument(exists=True, help="An annotation file, or a folder of them.")],
+    output: Output,
+    format: Annotated[str | None, Option(help=", ".join(formats.READERS))] = None,
+    lang: Lang = "en",
+    tagger: Annotated[str | None, Option(help="Tokenize and tag with this pipeline.")] = None,
+    dev: DevOutput = None,
+    dev_size: DevSize = 0.2,
+) -> None:
+    """Turn annotations into a .spacy file."""
+    for path in output, dev:
+        check_distinct(path, formats.annotation_files(input, format, Counter()))
+    nlp = load_any(tagger) if tagger else blank(lang)
+    notes: Counter[str] = Counter()
+    docs = list(formats.convert(input, nlp, notes, format))
+    if tagger:
+        kinds = *TAGGING, "tok2vec"
+        others = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory not in kinds]
+        docs = list(nlp.pipe(docs, disable=others))
+    terminal.print_notes(notes)
+    for path, part in write_corpus(docs, input, output, dev, dev_size).items():
+        relations = sum(len(get_relations(doc)) for doc in part)
+        say(f"Wrote {len(part):,} texts with {relations:,} relations to {path}.")
+
+
+def blank(lang: str) -> Language:
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
+
+
+def write_corpus(
+    docs: list[Doc], input: Path, output: Path, dev: Path | None, dev_size: float
+) -> dict[Path, list[Doc]]:
+    if not docs:
+        raise InputError(f"{input} holds no records to convert.")
+    if dev and dev.resolve() == output.resolve():
+        raise InputError("--dev and --output name the same file.")
+    parts = (
+        dict(zip((output, dev), split_docs(docs, dev_size), strict=True)) if dev else {output: docs}
+    )
+    with ExitStack() as stack:
+        for path, part in parts.items():
+            write_docs(part, stack.enter_context(atomic(path)))
+    return parts
