@@ -23,6 +23,7 @@ SPANS_KEY = "sc"
 """Where a converted Doc keeps all of its entities, if any of them overlap."""
 ID_KEY, E2_FIRST_KEY = "id", "e2_first"
 """User data of a converted Doc: its record's id, and whether <e2> stood before <e1>."""
+NO_RELATION_NAMES = frozenset({"norelation", "norel", "na", "none", "other", "others"})
 WEIGHT, OFFSET = "<f4", "<u4"
 HEX_DIGITS = 8
 """How many characters a stored weight or offset takes."""
@@ -193,7 +194,8 @@ def set_relations(
 
 
 def means_no_relation(label: str) -> bool:
-    return label.lower() in ("other", "no_relation")
+    """Whether a label is one of the usual names for "no relation", however it is written."""
+    return "".join(filter(str.isalnum, label)).lower() in NO_RELATION_NAMES
 
 
 def offsets(span: Span) -> Offsets:

@@ -139,6 +139,14 @@ class RelationExtractor(TrainablePipe):
             )
         return entries
 
+    def count_pairs(self, docs: Iterable[Doc]) -> int:
+        """How many candidate pairs of these Docs have types that fit a label, and so are scored."""
+        self._borrow_bundled()
+        tokens = Tokens(list(docs))
+        if not len(tokens.table):
+            return 0
+        return len(self._prepare(tokens, self.candidates(tokens)).candidates.pairs)
+
     def set_annotations(self, docs: Iterable[Doc], scores: list[Entry]) -> None:
         docs = list(docs)
         for doc in docs:
