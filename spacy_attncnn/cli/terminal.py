@@ -12,6 +12,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError) as error:
+        raise typer.BadParameter(
+            f"{name!r} is not a text encoding. Common ones are utf-8, utf-16, cp1252 and latin-1."
+        ) from error
+    return name
+
+
+Encoding = Annotated[
+    str, typer.Option(callback=_text_encoding, help="Of the input files, such as cp1252.")
+]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Corpus = Annotated[Path, typer.Argument(help="A .spacy file, or a folder of them.")]
 Model = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]

@@ -1,24 +1,42 @@
-"""Text files as lines, JSON records and CSV rows, each with the line that it starts on."""
+"""Text files as lines, JSON records and CSV rows, each with the line that it starts on.
 
+A reader of records yields an InputError in the place of a bad one, and reads on. It raises one
+only when the rest of the file cannot be read.
+"""
+
+import bz2
+import codecs
 import csv
+import gzip
 import io
 import json
+import lzma
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
+from .cells import Splitter
 
 MAX_RECORD = 20_000_000
 """Characters in a line, a CSV cell or a text file."""
 MAX_JSON = 1_000_000_000
-"""Characters in a JSON file that is one list, which has to be read whole."""
+"""Characters in a JSON file that is not JSON Lines, and so has to be read whole."""
 STDIN = Path("-")
-_SPACE = re.compile(r"\s*")
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_DECODER = json.JSONDecoder()
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and without that of a compression: `.jsonl` for `a.JSONL.gz`."""
+    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
 def place(path: Path, line: int | None) -> str:
@@ -39,77 +57,153 @@ def located(where: object) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    """UTF-8, with or without a BOM. Line ends are kept, since offsets count them."""
-    binary = sys.stdin.buffer if path == STDIN else path.open("rb")
-    with io.TextIOWrapper(binary, encoding="utf-8-sig", newline="") as file:
+def open_text(path: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    """Line ends are kept, since offsets count them. Bad bytes are kept for `checked` to find."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    binary = sys.stdin.buffer if path == STDIN else opener(path, "rb")
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    with io.TextIOWrapper(binary, codec, "surrogateescape", newline="") as file:
         try:
             yield file
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        except UnicodeError as error:
+            raise InputError(f"{path}: {_not_text(encoding)}") from error
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"{path}: the file is damaged or cut short ({error})") from error
 
 
-def read_text(path: Path, limit: int = MAX_RECORD) -> str:
-    with open_text(path) as file:
-        return checked(file.read(limit + 1), limit, path)
+def read_text(path: Path, limit: int = MAX_RECORD, *, encoding: str = "utf-8") -> str:
+    with open_text(path, encoding) as file:
+        text = file.read(limit + 1)
+    return checked(text, limit, path, encoding)
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD + 1), ""), 1):
-            yield checked(line, MAX_RECORD, place(path, number))
+def raw_lines(path: Path, encoding: str = "utf-8", limit: int = MAX_RECORD) -> Iterator[str]:
+    """Lines that are not yet checked. One that is too long is cut just past the limit."""
+    with open_text(path, encoding) as file:
+        line = file.readline(limit + 1)
+        if line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            raise InputError(f"{path}: this is UTF-16, not UTF-8 text. Pass --encoding utf-16.")
+        while line:
+            yield line
+            while len(line) > limit and line[-1] not in "\r\n":
+                line = file.readline(limit + 1)
+            line = file.readline(limit + 1)
 
 
-def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    return ((n, line.strip()) for n, line in enumerate(read_lines(path), 1) if line.strip())
+def read_lines(path: Path, *, encoding: str = "utf-8") -> Iterator[str]:
+    for number, line in enumerate(raw_lines(path, encoding), 1):
+        yield checked(line, MAX_RECORD, place(path, number), encoding)
 
 
-def read_json(path: Path) -> Iterator[tuple[int, Any]]:
-    """The items of a JSON list, or JSON values one after another, as in JSON Lines."""
-    text = read_text(path, MAX_JSON)
-    decoder, line, counted = json.JSONDecoder(), 1, 0
+def filled_lines(path: Path, *, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    lines = enumerate(read_lines(path, encoding=encoding), 1)
+    return ((number, line.strip()) for number, line in lines if line.strip())
 
-    def skip(at: int) -> int:
-        return _SPACE.match(text, at).end()  # type: ignore[union-attr]
 
-    at = skip(0)
-    in_list = text.startswith("[", at)
-    at = skip(at + in_list)
-    while at < len(text) and not (in_list and text[at] == "]"):
-        line, counted = line + text.count("\n", counted, at), at
+def read_json(path: Path, *, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
+    """The items of a JSON list, or JSON values one after another. JSON Lines are streamed."""
+    return json_records(raw_lines(path, encoding, MAX_JSON), path, encoding)
+
+
+def json_records(lines: Iterator[str], path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    seen, filled = [], []
+    for line in lines:
+        seen.append(line)
+        filled += [line.strip()] if line.strip() else []
+        if len(filled) == 2:
+            break
+    lines = chain(seen, lines)
+    opens_list = bool(filled) and filled[0].startswith(("[", "{")) and filled[0][-1] in "[{"
+    if not opens_list and any(s[0] == "{" and s[-1] == "}" for s in filled) and filled[0][0] != "[":
+        for number, line in enumerate(lines, 1):
+            yield from _json_line(line, number, encoding)
+        return
+    whole = io.StringIO(newline="")
+    for line in lines:
+        if whole.write(line) and whole.tell() > MAX_JSON:
+            raise InputError(f"{path}: over {MAX_JSON:,} characters. Save it as JSON Lines.")
+    text = whole.getvalue()
+    whole.close()
+    yield from _json_values(text, path, encoding)
+
+
+def _json_line(line: str, number: int, encoding: str) -> Iterator[tuple[int, Any]]:
+    if fault := fault_in(line, MAX_JSON, encoding):
+        yield number, fault
+        return
+    at = 0
+    while (at := _next_value(line, at)) < len(line):
         try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{place(path, error.lineno)}: not valid JSON: {error.msg}") from error
-        except (RecursionError, ValueError) as error:
-            raise InputError(f"{place(path, line)}: not valid JSON: {error}") from error
+            value, at = _DECODER.raw_decode(line, at)
+        except (ValueError, RecursionError) as error:
+            value, at = _not_json(error), len(line)
+        yield number, value
+
+
+def _json_values(text: str, path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    at, line, counted = _next_value(text, 0), 1, 0
+    in_list = text.startswith("[", at)
+    at += in_list
+    while (at := _next_value(text, at)) < len(text):
+        line, counted = line + text.count("\n", counted, at), at
+        if in_list and text[at] == "]":
+            in_list, at = False, at + 1
+            continue
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+            value = fault_in(text[at:end], MAX_JSON, encoding) or value
+        except (ValueError, RecursionError) as error:
+            # The next record is the next object that is indented as this one is.
+            indent = text[text.rfind("\n", 0, at) + 1 : at].replace("[", " ")
+            end = -1 if indent.strip() else text.find(f"\n{indent}{{", at)
+            if end < 0 and (indent.strip() or not text.startswith("{", at)):
+                cause = fault_in(text[at : at + 1000], MAX_JSON, encoding) or _not_json(error)
+                raise InputError(f"{place(path, line)}: {cause}") from error
+            value = _not_json(error)
+            if end < 0:
+                end, in_list = len(text), in_list and not text.rstrip().endswith("]")
         yield line, value
-        at = skip(at)
-        at = skip(at + (in_list and text.startswith(",", at)))
-    if in_list and text[at:].strip() != "]":
-        raise InputError(f"{place(path, line)}: the JSON list is cut short, or text follows it")
+        at = end
+    if in_list:
+        raise InputError(f"{place(path, line)}: the JSON list is cut short")
 
 
-def read_csv(path: Path, required: Sequence[Sequence[str]]) -> Iterator[tuple[int, Any]]:
-    """Rows as dicts with lower-case keys, or an InputError in the place of a row that is too long.
+def _next_value(text: str, at: int) -> int:
+    return _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
+
+
+def _not_json(error: Exception) -> InputError:
+    return InputError(f"not valid JSON: {getattr(error, 'msg', error)}")
+
+
+def read_csv(
+    path: Path, required: Sequence[Sequence[str]], *, encoding: str = "utf-8"
+) -> Iterator[tuple[int, Any]]:
+    """Rows as dicts with lower-case keys.
 
     The header is the first row that has one name from each of `required`. It shows the separator.
     """
-    lines = read_lines(path)
-    skipped, header, separator = _find_header(lines, required, path)
+    lines = raw_lines(path, encoding)
     csv.field_size_limit(MAX_RECORD)
-    reader = csv.reader(chain([""] * skipped, lines), delimiter=separator, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
-                cause = f"it has {len(cells)} cells under {len(header)} column names"
-                yield line, InputError(f"{cause}; put quotes around a cell with a {separator!r}")
-            elif any(cell.strip() for cell in cells):
-                yield line, dict(zip(header, chain(cells, [""] * len(header)), strict=False))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{place(path, line)}: not valid CSV: {error}") from error
+    skipped, header, separator = _find_header(lines, required, path)
+    rows = Splitter(lines, separator, len(header), skipped + 1)
+    for line, cells in rows:
+        if isinstance(cells, InputError):
+            yield line, cells
+        elif fault := fault_in(separator.join(cells), MAX_RECORD, encoding):
+            yield line, fault
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            cause = f"it has {len(cells)} cells under {len(header)} column names"
+            yield line, InputError(f"{cause}; put quotes around a cell with a {separator!r}")
+        elif any(cell.strip() for cell in cells):
+            yield line, dict(zip(header, chain(cells, [""] * len(header)), strict=False))
+    for spans, note in (
+        (rows.joined, "a quote joined lines {} into one row. If they are rows, remove the quote"),
+        (rows.parted, "lines {} lie between two quotes, but are whole rows and were read as such"),
+    ):
+        if spans:
+            listed = ", ".join(spans[:20]) + (f" and {len(spans) - 20:,} more" * (len(spans) > 20))
+            warnings.warn(f"{path}: {note.format(listed)}.", stacklevel=2)
 
 
 def column_name(name: str) -> str:
@@ -130,7 +224,7 @@ def _find_header(
     for number, line in zip(range(1, 21), lines, strict=False):
         readings = [
             ([column_name(cell) for cell in next(csv.reader([line[:100_000]], delimiter=s), [])], s)
-            for s in ",;\t|"
+            for s in ("\t,;|" if suffix_of(path) == ".tsv" else ",;\t|")
         ]
         for header, separator in readings:
             if all(set(names) & set(header) for names in required):
@@ -142,11 +236,26 @@ def _find_header(
     raise InputError(f"{path}: found no header row with a column named {wanted}")
 
 
-def checked(text: str, limit: int, where: object) -> str:
+def fault_in(text: str, limit: int, encoding: str = "utf-8") -> InputError | None:
+    """Why something that `open_text` gave cannot be used as text, if it cannot."""
     if len(text) > limit:
-        raise InputError(f"{where}: longer than the limit of {limit:,} characters. Split it.")
+        return InputError(f"longer than the limit of {limit:,} characters. Split it.")
     if "\0" in text:
-        raise InputError(f"{where}: this is binary data or UTF-16, not UTF-8 text.")
+        return InputError("it has a NUL character, as binary data or UTF-16 has.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return InputError(_not_text(encoding))
+    return None
+
+
+def _not_text(encoding: str) -> str:
+    return f"not {encoding.upper()} text. Name its encoding with --encoding, such as cp1252."
+
+
+def checked(text: str, limit: int, where: object, encoding: str = "utf-8") -> str:
+    if fault := fault_in(text, limit, encoding):
+        raise InputError(f"{where}: {fault}")
     return text
 
 
