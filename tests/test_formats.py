@@ -67,7 +67,7 @@ def test_samples():
     notes = Counter()
     found = all_facts(read(SHARED / "samples/brat", notes=notes))
     assert ("Terry Pratchett", "Located", "England") in found and len(found) == 9
-    assert notes["brat events were left out"] == 1
+    assert any(note.startswith("brat events were left out (") for note in notes)
 
 
 @pytest.mark.parametrize("separator", ",;\t")

@@ -13,6 +13,7 @@ from typer import Argument, Option
 from ..errors import InputError
 from ..files import atomic, check_distinct
 from ..formats import convert as formats
+from ..formats import detect
 from ..pipeline.loading import load_any
 from ..relations import get_relations
 from ..training.corpus import TAGGING, write_docs
@@ -24,7 +25,7 @@ from .terminal import DevOutput, DevSize, Lang, Output, say
 def convert(
     input: Annotated[Path, Argument(exists=True, help="An annotation file, or a folder of them.")],
     output: Output,
-    format: Annotated[str | None, Option(help=", ".join(formats.READERS))] = None,
+    format: Annotated[str | None, Option(help=", ".join(detect.READERS))] = None,
     lang: Lang = "en",
     tagger: Annotated[str | None, Option(help="Tokenize and tag with this pipeline.")] = None,
     dev: DevOutput = None,
@@ -32,7 +33,7 @@ def convert(
 ) -> None:
     """Turn annotations into a .spacy file."""
     for path in output, dev:
-        check_distinct(path, formats.annotation_files(input, format, Counter()))
+        check_distinct(path, detect.annotation_files(input, format, Counter()))
     nlp = load_any(tagger) if tagger else blank(lang)
     notes: Counter[str] = Counter()
     docs = list(formats.convert(input, nlp, notes, format))

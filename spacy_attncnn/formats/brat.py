@@ -2,7 +2,6 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 
 from ..errors import InputError
 from .counting import by_quotes
-from .record import Entity, Notes, Record, look_up, remember
+from .reader import Records, Source
+from .record import Entity, Record, look_up, remember
 from .source import filled_lines, located, place, read_text
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) +(\d+ +\d+(?:; *\d+ +\d+)*)(?:\s+(.*))?", re.DOTALL)
@@ -24,7 +24,8 @@ _LEFT_OUT = {
 }
 
 
-def read_brat(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
+def read_brat(source: Source) -> Records:
+    path = source.path
     texts = [p for p in (path.with_suffix(".txt"), path.with_suffix(".TXT")) if p.is_file()]
     if not texts:
         raise InputError(
@@ -45,7 +46,7 @@ def read_brat(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
 
     entities: dict[Any, Entity] = {}
     for number, match, edges in spans:
-        notes["discontinuous entities were widened to one span"] += len(edges) > 2
+        source.note("discontinuous entities were widened to one span", len(edges) > 2)
         with located(place(path, number)):
             entity = record.add_entity(count(min(edges)), count(max(edges)), match[2])
             remember(entities, match[1], entity)
@@ -56,7 +57,7 @@ def read_brat(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
                 entities[name] = look_up(entities, trigger.rpartition(":")[2])
     for number, line in lines:
         with located(place(path, number)):
-            _read_links(line, record, entities, notes)
+            _read_links(line, record, entities, source)
     yield 0, record
 
 
@@ -75,7 +76,7 @@ def _counting(path: Path, text: str, quotes: list[tuple[int, Any]]) -> Any:
         raise InputError(f"{path}: {error}") from error
 
 
-def _read_links(line: str, record: Record, entities: dict[Any, Entity], notes: Notes) -> None:
+def _read_links(line: str, record: Record, entities: dict[Any, Entity], source: Source) -> None:
     if match := _RELATION.fullmatch(line):
         label, role, head, other_role, tail = match.groups()
         if (role.lower(), other_role.lower()) == ("arg2", "arg1"):
@@ -86,7 +87,7 @@ def _read_links(line: str, record: Record, entities: dict[Any, Entity], notes: N
         for one, other in permutations(members, 2):
             record.link(look_up(entities, one), label, look_up(entities, other))
     elif line[0] in _LEFT_OUT:
-        notes[f"brat {_LEFT_OUT[line[0]]} were left out"] += 1
+        source.note(f"brat {_LEFT_OUT[line[0]]} were left out")
     elif line[0] != "T":
         raise InputError(
             f"expected 'R1⇥Type Arg1:T1 Arg2:T2' or another brat line, got {line[:60]!r}"

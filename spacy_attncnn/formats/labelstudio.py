@@ -4,23 +4,24 @@ from typing import Any
 
 from ..errors import InputError
 from .counting import by_quotes
-from .record import Entity, Notes, Record, look_up
+from .reader import Source
+from .record import Entity, Record, look_up
 
 UNLABELLED = "related"
 
 
-def read_labelstudio(task: dict[str, Any], notes: Notes) -> Record | None:
+def read_labelstudio(task: dict[str, Any], source: Source) -> Record | None:
     if "data" not in task:
         raise InputError(
             "this is Label Studio's JSON-MIN export, which holds no relations. Export the project "
             "again in the full JSON format"
         )
     annotations = [a for a in task["annotations"] if not a.get("was_cancelled")]
-    notes["cancelled annotations were left out"] += len(task["annotations"]) - len(annotations)
+    source.note("cancelled annotations were left out", len(task["annotations"]) - len(annotations))
     if not annotations:
-        notes["tasks with no annotation were left out"] += 1
+        source.note("tasks with no annotation were left out")
         return None
-    notes["annotations gave way to their task's ground truth or latest"] += len(annotations) - 1
+    source.note("annotations gave way to their task's ground truth or latest", len(annotations) - 1)
     results = max(
         reversed(annotations),
         key=lambda a: (
@@ -31,12 +32,12 @@ def read_labelstudio(task: dict[str, Any], notes: Notes) -> Record | None:
     regions = [r for r in results if r["type"] == "labels"]
     relations = [r for r in results if r["type"] == "relation"]
     others = len(results) - len(regions) - len(relations)
-    notes["results that are neither text spans nor relations were left out"] += others
+    source.note("results that are neither text spans nor relations were left out", others)
 
     record = Record(_text(task["data"], regions), id=task.get("id"))
     values = [region["value"] for region in regions]
     count = by_quotes(record.text, [(v["start"], v["end"], v.get("text")) for v in values])
-    entities: dict[Any, Entity] = {}
+    entities: dict[Any, Entity | None] = {}
     for region, value in zip(regions, values, strict=True):
         for label in value.get("labels") or [None]:
             entity = record.add_entity(count(value["start"]), count(value["end"]), label)
@@ -50,7 +51,7 @@ def read_labelstudio(task: dict[str, Any], notes: Notes) -> Record | None:
         labels = relation.get("labels") or []
         if not isinstance(labels, list):
             raise InputError(f"a relation's labels must be a list, got {labels!r}")
-        notes[f"relations had no label and were named {UNLABELLED!r}"] += not labels
+        source.note(f"relations had no label and were named {UNLABELLED!r}", not labels)
         for label in labels or [UNLABELLED]:
             for head, tail in ways[direction]:
                 record.link(head, label, tail)

@@ -1,11 +1,10 @@
 """One pair per record, marked in the text as <e1>…</e1> and <e2>…</e2>: SemEval, and CSV."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
 
 from ..errors import InputError
-from .record import NO_RELATION, Entity, Notes, Record
+from .reader import Records, Source
+from .record import NO_RELATION, Entity, Record
 from .source import filled_lines, first_of, located, place, read_csv
 
 TEXT_COLUMNS = "text", "sentence"
@@ -15,7 +14,8 @@ _MARKER = re.compile(r"<(/?e[12])>", re.IGNORECASE)
 _DIRECTION = re.compile(r"\(\s*e([12])\s*,\s*e([12])\s*\)$", re.IGNORECASE)
 
 
-def read_semeval(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
+def read_semeval(source: Source) -> Records:
+    path = source.path
     record, start = None, 0
     for number, line in filled_lines(path):
         if line.lower().startswith("comment:") and record:
@@ -27,7 +27,7 @@ def read_semeval(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
             if match:
                 text = match[2][1:-1] if match[2][0] == match[2][-1] == '"' else match[2]
                 record, start = _unmark(text), number
-                record.id, record.sentence_starts = match[1], [0]
+                record.id = match[1]
             elif record and not record.links and not re.search(r'[\t"]', line):
                 link_pair(record, record.entities[0], line, record.entities[1])
             else:
@@ -36,14 +36,15 @@ def read_semeval(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
         yield start, record
 
 
-def read_marked_csv(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
+def read_marked_csv(source: Source) -> Records:
+    path = source.path
     for number, row in read_csv(path, [TEXT_COLUMNS, LABEL_COLUMNS]):
         with located(place(path, number)):
             if isinstance(row, InputError):
                 raise row
             types = (row.get(f"e{n}_type", "").strip() for n in (1, 2))
             record = _unmark(first_of(row, TEXT_COLUMNS).strip(), *types)
-            record.id, record.sentence_starts = row.get("id", "").strip() or None, [0]
+            record.id = row.get("id", "").strip() or None
             if label := first_of(row, LABEL_COLUMNS).strip():
                 link_pair(record, record.entities[0], label, record.entities[1])
         yield number, record

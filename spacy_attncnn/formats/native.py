@@ -4,10 +4,11 @@ from typing import Any
 
 from ..errors import InputError
 from .counting import by_quotes
-from .record import Notes, Record, look_up
+from .reader import Source
+from .record import Record, look_up
 
 
-def read_native(item: dict[str, Any], notes: Notes) -> Record:
+def read_native(item: dict[str, Any], source: Source) -> Record:
     complete = item.get("complete", item.get("relations") is not None)
     if not isinstance(complete, bool):
         raise InputError(f"'complete' must be true or false, got {complete!r}")

@@ -4,13 +4,14 @@ from typing import Any
 
 from ..errors import InputError
 from .counting import by_quotes
-from .record import Entity, Notes, Record, look_up
+from .reader import Source
+from .record import Entity, Record, look_up
 
 
-def read_prodigy(item: dict[str, Any], notes: Notes) -> Record | None:
+def read_prodigy(item: dict[str, Any], source: Source) -> Record | None:
     answer = item.get("answer", "accept").strip().lower()
     if answer in ("reject", "ignore"):
-        notes[f"records with the answer {answer!r} were left out"] += 1
+        source.note(f"records with the answer {answer!r} were left out")
         return None
     if answer != "accept":
         raise InputError(f"the answer must be accept, reject or ignore, got {answer!r}")

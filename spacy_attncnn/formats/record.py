@@ -45,6 +45,16 @@ class Record:
     entities: list[Entity] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     unknown: list[tuple[Entity, Entity]] = field(default_factory=list)
+    """Pairs that are no negatives, even in a complete record."""
+    doubtful: set[Entity] = field(default_factory=set)
+    """Entities that lost a relation, so that none of their pairs is a negative."""
+    annotator: str | None = None
+    """Who made this copy, in a tool that exports one for each annotator; "" if it does not say."""
+    notes: list[str] = field(default_factory=list)
+    """The slips that were left out."""
+    faults: list[str] = field(default_factory=list)
+    """The broken parts that were left out, each with its place. With any, the record is damaged."""
+    where: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -63,32 +73,37 @@ class Record:
         return cls(
             " ".join(words),
             tokens=[(start, after - 1) for start, after in pairwise(starts)],
-            sentence_starts=[starts[first] for first in firsts],
+            sentence_starts=[starts[first] for first in firsts] if len(sentences) > 1 else None,
             **fields,
         )
 
-    def add_entity(self, start: int, end: int, type: str | None = None) -> Entity:
-        """Space at either end is trimmed."""
+    def add_entity(self, start: int, end: int, type: str | None = None) -> Entity | None:
+        """Space at either end is trimmed. If nothing is left, that is a slip, and gives None."""
         _check_range(start, end, len(self.text), "characters")
         text = self.text[start:end]
         if not text.strip():
-            raise InputError(f"the entity at characters {start} to {end} is only space")
+            self.notes.append("entities were empty or only space, and were left out")
+            return None
         start += len(text) - len(text.lstrip())
         entity = Entity(start, start + len(text.strip()), _name(type or UNTYPED, "entity type"))
         self.entities.append(entity)
         return entity
 
-    def add_tokens(self, start: int, end: int, type: str | None = None) -> Entity:
+    def add_tokens(self, start: int, end: int, type: str | None = None) -> Entity | None:
         tokens = self.tokens or []
         _check_range(start, end, len(tokens), "tokens")
-        return self.add_entity(tokens[start][0], tokens[end - 1][1], type)
+        edges = (tokens[start][0], tokens[end - 1][1]) if start < end else (0, 0)
+        return self.add_entity(*edges, type)
 
-    def link(self, head: Entity, label: str, tail: Entity) -> None:
-        if head[:2] == tail[:2]:
-            raise InputError(
-                f"the relation {label!r} joins {self.text[head[0] : head[1]]!r} to itself"
-            )
-        self.links.append(Link(head, _name(label, "relation label"), tail))
+    def link(self, head: Entity | None, label: str, tail: Entity | None) -> None:
+        """None stands for an entity that was left out, as `add_entity` gives it."""
+        if head and tail and head[:2] != tail[:2]:
+            self.links.append(Link(head, _name(label, "relation label"), tail))
+            return
+        slip = "joined an entity to itself" if head and tail else "had an empty entity"
+        self.notes.append(f"relations {slip}, and were left out")
+        self.doubtful.update(entity for entity in (head, tail) if entity)
+        self.complete &= bool(head or tail)
 
     def to_doc(self, nlp: Language, notes: Notes) -> Doc:
         doc = self._tokenize(nlp, notes)
@@ -175,13 +190,13 @@ def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
     )
 
 
-def remember(entities: dict[Any, Entity], key: Any, entity: Entity) -> None:
+def remember(entities: dict[Any, T], key: Any, entity: T) -> None:
     if entities.setdefault(key, entity) != entity:
         raise InputError(f"two entities have the id {key!r}")
 
 
 def _check_range(start: Any, end: Any, length: int, unit: str) -> None:
-    if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
+    if type(start) is not int or type(end) is not int or not 0 <= start <= end <= length:
         raise InputError(f"an entity runs from {start!r} to {end!r}, in a text of {length} {unit}")
 
 

@@ -7,12 +7,13 @@ from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
 
 from ..errors import InputError
 from .marked import link_pair
-from .record import Entity, Notes, Record, look_up
+from .reader import Source
+from .record import Entity, Record, look_up
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
-def read_tacred(item: dict[str, Any], notes: Notes) -> Record:
+def read_tacred(item: dict[str, Any], source: Source) -> Record:
     record = _sentence(item["token"], id=item.get("id"), complete=False)
     head, tail = (
         record.add_tokens(item[f"{role}_start"], item[f"{role}_end"] + 1, item.get(f"{role}_type"))
@@ -22,9 +23,9 @@ def read_tacred(item: dict[str, Any], notes: Notes) -> Record:
     return record
 
 
-def read_opennre(item: dict[str, Any], notes: Notes) -> Record:
+def read_opennre(item: dict[str, Any], source: Source) -> Record:
     if "text" in item:
-        record = Record(item["text"], complete=False, sentence_starts=[0])
+        record = Record(item["text"], complete=False)
     else:
         record = _sentence(item["token"], complete=False)
     add = record.add_entity if "text" in item else record.add_tokens
@@ -33,7 +34,7 @@ def read_opennre(item: dict[str, Any], notes: Notes) -> Record:
     return record
 
 
-def read_spert(item: dict[str, Any], notes: Notes) -> Record:
+def read_spert(item: dict[str, Any], source: Source) -> Record:
     record = _sentence(item["tokens"], id=item.get("orig_id"), complete="relations" in item)
     if "entities" in item:
         spans = [(span["type"], span["start"], span["end"]) for span in item["entities"]]
@@ -49,7 +50,7 @@ def read_spert(item: dict[str, Any], notes: Notes) -> Record:
     return record
 
 
-def read_docred(item: dict[str, Any], notes: Notes) -> Record:
+def read_docred(item: dict[str, Any], source: Source) -> Record:
     """A label joins two entities. It goes to their nearest mentions in each sentence that they
     share (its evidence, if it has any there), or else in the document. Their other mentions are
     unknown.
@@ -62,8 +63,8 @@ def read_docred(item: dict[str, Any], notes: Notes) -> Record:
         pairs.sort(key=lambda pair: -max(pair[0].start - pair[1].end, pair[1].start - pair[0].end))
         nearest = {heads[h]: (h, t) for h, t in pairs if heads[h] == tails[t]}
         cited = [nearest[i] for i in label.get("evidence", []) if i in nearest]
-        notes["labels join entities that share no sentence"] += bool(pairs) and not nearest
-        notes["labels join a mention to itself and were left out"] += not pairs
+        source.note("labels join entities that share no sentence", bool(pairs) and not nearest)
+        source.note("labels join a mention to itself and were left out", not pairs)
         for head, tail in cited or list(nearest.values()) or pairs[-1:]:
             record.link(head, label["r"], tail)
         record.unknown += pairs

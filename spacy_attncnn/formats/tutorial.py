@@ -1,19 +1,18 @@
 """The `.spacy` files of spaCy's relation tutorial, with `doc._.rel`."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 from spacy.vocab import Vocab
 
 from ..errors import InputError
 from ..training.corpus import read_docs
-from .record import Notes, Record, look_up
+from .reader import Records, Source
+from .record import Record, look_up
 from .source import located
 
 _KEY = "._.", "rel", None, None
 
 
-def read_tutorial(path: Path, notes: Notes) -> Iterator[tuple[int, Record]]:
+def read_tutorial(source: Source) -> Records:
+    path = source.path
     docs = list(read_docs(path, Vocab()))
     if not any(_KEY in doc.user_data for doc in docs):
         raise InputError(f"{path}: no Doc has the tutorial's doc._.rel, so nothing is to convert")
