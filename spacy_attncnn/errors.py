@@ -1,11 +1,25 @@
-"""The one error type that means: the input is wrong, and the message says how."""
+"""The error type that means: the input is wrong, and the message says how."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 
 class InputError(ValueError):
     """A file, setting or Doc cannot be used. The command line prints only the message."""
+
+
+class UnreadError(InputError):
+    """The rest of a file cannot be read, so it is unknown how many records are lost."""
+
+
+OnError = Callable[[InputError], None]
+"""Gets the error of each record that is skipped."""
+
+
+def fail(error: InputError) -> NoReturn:
+    """The `OnError` that skips nothing."""
+    raise error
 
 
 @contextmanager

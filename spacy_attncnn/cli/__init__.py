@@ -6,7 +6,7 @@ import typer
 
 from ..errors import InputError
 from . import convert, corpus, evaluate, extract, improve, questions
-from .terminal import warn
+from .terminal import plain_terminal, warn
 
 app = typer.Typer(
     help="Relation extraction for spaCy.",
@@ -32,8 +32,9 @@ for command in (
 
 
 def main() -> None:
-    try:
-        app(prog_name="attncnn")
-    except (InputError, OSError) as error:
-        warn(f"Error: {error}")
-        sys.exit(1)
+    with plain_terminal():
+        try:
+            app(prog_name="attncnn")
+        except (InputError, OSError) as error:
+            warn(f"Error: {error}")
+            sys.exit(1)

@@ -2,24 +2,29 @@
 
 import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from spacy.vocab import Vocab
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ..errors import InputError
+from ..extraction.cleaning import Cleaned
+from ..extraction.summary import Summary
 from ..files import atomic, check_distinct
+from ..formats.source import fault_in
 from ..pages.report import render_question_report
 from ..pipeline.loading import load_any
 from ..questions import answer as answers
-from ..questions.data import common_labels, read_all, to_docs
+from ..questions.data import MAX_QUESTION, common_labels, read_all, to_docs
 from ..training.corpus import corpus_files, read_docs
 from .convert import blank, write_corpus
 from .terminal import (
     Corpus,
     DevOutput,
     DevSize,
+    Encoding,
     GpuId,
     Lang,
     Output,
@@ -27,6 +32,8 @@ from .terminal import (
     print_notes,
     print_table,
     say,
+    skip,
+    warn,
 )
 
 
@@ -40,12 +47,14 @@ def convert_questions(
     lang: Lang = "en",
     dev: DevOutput = None,
     dev_size: DevSize = 0.2,
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Turn SimpleQuestions, WebQuestions, CSV or JSONL into a .spacy file."""
     for path in output, dev:
         check_distinct(path, [*inputs, *filter(None, [labels_from])])
     notes: Counter[str] = Counter()
-    questions = read_all(inputs, notes)
+    summary = Summary()
+    questions = read_all(inputs, notes, encoding, partial(skip, summary))
     labels = common_labels(questions, min_questions)
     if labels_from:
         labels = sorted(next(read_docs(labels_from, Vocab())).cats)
@@ -53,6 +62,7 @@ def convert_questions(
     print_notes(notes)
     for path, part in write_corpus(docs, inputs[0], output, dev, dev_size).items():
         say(f"Wrote {len(part):,} questions with {len(labels):,} relations to {path}.")
+    _exit_if_skipped(summary)
 
 
 def evaluate_questions(
@@ -89,18 +99,30 @@ def evaluate_questions(
 
 
 def ask(
-    facts: Annotated[Path, Argument(exists=True, help="The output of `extract`.")],
+    facts: Annotated[str, Argument(help="The output of `extract`: a path or URL.")],
     question: Annotated[str, Argument(help="A question about one named entity.")],
     model: Annotated[str, Option(help="A question model.")],
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Answer a question from extracted facts, with the evidence."""
-    if not question.strip():
+    if fault_in(question, MAX_QUESTION):
+        raise InputError("The question is too long, or not in this terminal's encoding.")
+    if not (question := Cleaned(question).text):
         raise InputError("The question is empty.")
     nlp = load_any(model)
     answers.categorizer_of(nlp)
-    found = answers.answer(question, nlp(question).cats, answers.read_facts(facts))
+    summary = Summary()
+    rows = answers.read_facts(facts, encoding, partial(skip, summary))
+    found = answers.answer(question, nlp(question).cats, rows)
     if not found:
         say("No answer in these facts.")
     for text, fact in found:
         say(text)
         say(f"  {fact['sentence']} ({fact['doc_id']}: {fact['label']}, {fact['score']:.2f})")
+    _exit_if_skipped(summary)
+
+
+def _exit_if_skipped(summary: Summary) -> None:
+    if not summary.is_complete:
+        warn(summary.losses())
+        raise Exit(1)

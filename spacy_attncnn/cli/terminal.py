@@ -1,8 +1,11 @@
 """What the commands share: their common options, and printing users' text as plain text."""
 
+import io
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +14,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from ..errors import InputError, UnreadError
+from ..extraction.summary import Summary
 
 
 def _text_encoding(name: str) -> str:
@@ -49,6 +55,30 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     print(plain(message), file=sys.stderr)
+
+
+@contextmanager
+def plain_terminal() -> Iterator[None]:
+    """Print each warning once, as one line, and escape what the terminal's encoding lacks."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    seen: set[str] = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in seen:
+            seen.add(str(message))
+            warn(f"Warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show  # the hook that `warnings` documents
+        yield
+
+
+def skip(summary: Summary, error: InputError) -> None:
+    """Name and count a record, or the rest of a file, that cannot be read."""
+    summary.count_error(error)
+    warn(f"{'Stopped reading' if isinstance(error, UnreadError) else 'Skipped'} {error}")
 
 
 def print_notes(notes: Mapping[str, int]) -> None:

@@ -13,8 +13,13 @@ from spacy.util import minibatch
 from ..errors import InputError
 from ..pages.page import render
 from ..training.corpus import write_docs
+from .cleaning import INVISIBLE
 from .rows import COLUMNS, Row, doc_rows, to_table
 
+WHOLE_DOCS = ".spacy", ".html"
+"""The outputs that hold a long text as one Doc."""
+MANIFEST, DONE, INCOMPLETE = "_job.json", "_SUCCESS", "_INCOMPLETE"
+"""The files of a cluster job's folder, beside its parts."""
 FORMULA_STARTS = "=+-@"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -46,7 +51,7 @@ def _as_text(cell: Any) -> Any:
 def _write_parquet(docs: Iterable[Doc], path: Path) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    with ParquetWriter(path, to_table([]).schema) as writer:
+    with path.open("wb") as file, ParquetWriter(file, to_table([]).schema) as writer:
         for rows in minibatch(all_rows(docs), 20_000):
             writer.write_table(to_table(rows))
 
@@ -56,7 +61,7 @@ def _write_graphml(docs: Iterable[Doc], path: Path) -> None:
     import networkx
 
     def clean(text: str) -> str:
-        return " ".join(_NOT_IN_XML.sub(" ", text).split())
+        return " ".join(_NOT_IN_XML.sub(" ", INVISIBLE.sub("", text)).split())
 
     graph = networkx.MultiDiGraph()
     nodes: dict[tuple[str, str], str] = {}

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..relations import ID_KEY, get_relations
 
@@ -27,6 +27,8 @@ COLUMNS = {
 }
 EVIDENCE_MARGIN = 100
 """Tokens of a very long sentence to keep on each side of the pair."""
+START_KEY = "attncnn_start"
+"""User data of a piece of a long text: where in that text it starts."""
 Row = dict[str, Any]
 
 
@@ -34,8 +36,13 @@ def doc_rows(doc: Doc) -> list[Row]:
     relations = get_relations(doc)
     if not relations:
         return []
-    text, rows = doc.text, []
+    text, shift, rows = doc.text, doc.user_data.get(START_KEY, 0), []
     breaks = np.append(np.flatnonzero(doc.to_array("SENT_START") == 1), len(doc)).tolist()
+
+    def entity_cells(span: Span) -> tuple[str, int, int, str]:
+        start, end = span.start_char, span.end_char
+        return text[start:end], shift + start, shift + end, span.label_
+
     for rel in relations:
         head, tail = rel.head, rel.tail
         start, end = min(head.start, tail.start), max(head.end, tail.end)
@@ -43,9 +50,9 @@ def doc_rows(doc: Doc) -> list[Row]:
         sentence = doc[start : min(breaks[bisect_left(breaks, end)], end + EVIDENCE_MARGIN)]
         values = (
             doc.user_data[ID_KEY],
-            *(text[head.start_char : head.end_char], head.start_char, head.end_char, head.label_),
+            *entity_cells(head),
             rel.label,
-            *(text[tail.start_char : tail.end_char], tail.start_char, tail.end_char, tail.label_),
+            *entity_cells(tail),
             round(rel.score, 4),
             text[sentence.start_char : sentence.end_char].strip(),
         )

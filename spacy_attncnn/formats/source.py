@@ -11,6 +11,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import re
 import sys
 import warnings
@@ -19,9 +20,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-from ..errors import InputError
+from ..errors import InputError, OnError, UnreadError
 from .cells import Splitter
 
 MAX_RECORD = 20_000_000
@@ -32,6 +33,7 @@ STDIN = Path("-")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _DECODER = json.JSONDecoder()
+T = TypeVar("T")
 
 
 def suffix_of(path: Path) -> str:
@@ -49,11 +51,30 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from error
+        kind = UnreadError if isinstance(error, UnreadError) else InputError
+        raise kind(f"{where}: {error}") from error
     except KeyError as error:
         raise InputError(f"{where}: the field {error} is missing") from error
     except (TypeError, AttributeError, IndexError, ValueError) as error:
         raise InputError(f"{where}: a field has the wrong kind of value ({error})") from error
+
+
+def each_record(
+    path: Path, rows: Iterable[tuple[int, Any]], read: Callable[[Any], T], on_error: OnError
+) -> Iterator[T]:
+    """Apply `read` to each row. The error of a bad one goes to `on_error`, with its place."""
+    for number, row in rows:
+        try:
+            with located(place(path, number)):
+                if isinstance(row, InputError):
+                    raise row
+                record = read(row)
+        except UnreadError:
+            raise
+        except InputError as error:
+            on_error(error)
+        else:
+            yield record
 
 
 @contextmanager
@@ -241,7 +262,9 @@ def fault_in(text: str, limit: int, encoding: str = "utf-8") -> InputError | Non
     if len(text) > limit:
         return InputError(f"longer than the limit of {limit:,} characters. Split it.")
     if "\0" in text:
-        return InputError("it has a NUL character, as binary data or UTF-16 has.")
+        return InputError(
+            "it has a NUL character, as binary data has. For UTF-16, pass --encoding."
+        )
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -260,9 +283,16 @@ def checked(text: str, limit: int, where: object, encoding: str = "utf-8") -> st
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files below a folder, in a fixed order, without hidden ones."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    """The files below a folder, in a fixed order, without hidden ones. Links are followed."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    files, seen = [], {folder.resolve()}
+    for root, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        real = {Path(root, name).resolve(): name for name in sorted(folders) if name[0] != "."}
+        folders[:] = [name for path, name in real.items() if path not in seen]
+        seen.update(real)
+        files += [Path(root, name) for name in names if name[0] != "."]
+    # A broken link stays in, so that reading it reports the loss.
+    return sorted(path for path in files if path.is_file() or not path.exists())

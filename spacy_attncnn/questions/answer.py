@@ -1,22 +1,30 @@
 """Answer a question from `extract`'s rows: find its entity, and follow its relation."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.pipeline import TextCategorizer
 
-from ..errors import InputError
-from ..extraction.outputs import FORMULA_STARTS
+from ..errors import InputError, OnError, fail
+from ..extraction.cleaning import INVISIBLE
+from ..extraction.inputs import parquet_rows
+from ..extraction.outputs import DONE, FORMULA_STARTS, MANIFEST
 from ..extraction.rows import Row
-from ..formats.source import located, place, read_csv, read_json
+from ..files import file_system, local_path, store_errors
+from ..formats.source import each_record, read_csv, read_json, suffix_of
 from ..wikidata import WIKIDATA_IDS
 
 FIELDS = "doc_id", "head", "label", "tail", "score", "sentence"
 LEAST_SCORE = 0.2
 """Of the question's relations, the best one and any other that scores this much are looked up."""
+_GUARD = re.compile(f"^'(?=[{re.escape(FORMULA_STARTS)}])")
 _OPPOSITES = {"P26": "P26", "P3373": "P3373", "P131": "P150", "P150": "P131"}
 
 
@@ -58,35 +66,55 @@ def answer(question: str, cats: Mapping[str, float], facts: Iterable[Row]) -> li
     return list(best.values())
 
 
-def read_facts(path: Path) -> Iterator[Row]:
-    suffix = path.suffix.lower()
-    rows: Iterable[tuple[int, Any]]
-    if suffix == ".csv":
-        rows = read_csv(path, [[field] for field in FIELDS])
-    elif suffix == ".jsonl":
-        rows = read_json(path)
-    elif suffix == ".parquet" or path.is_dir():
-        rows = enumerate(_parquet_rows(path), 1)
+def read_facts(
+    address: str | Path, encoding: str = "utf-8", on_error: OnError = fail
+) -> Iterator[Row]:
+    """From a file or a cluster job's folder, here or at a URL. A bad row goes to `on_error`."""
+    fs, root = file_system(address)
+    with store_errors(address):
+        if not fs.exists(root):
+            raise InputError(f"There is no file or folder {address}.")
+        names = _parts(fs, root) if fs.isdir(root) else [root]
+    for name in names:
+        with ExitStack() as stack:
+            path = Path(name)
+            if not local_path(address):
+                path = Path(stack.enter_context(TemporaryDirectory()), path.name)
+                with store_errors(address):
+                    fs.get_file(name, str(path))
+            read = partial(_fact, is_guarded=suffix_of(path) == ".csv")
+            yield from each_record(Path(name), _rows(path, encoding), read, on_error)
+
+
+def _parts(fs: Any, root: str) -> list[str]:
+    names = {name.removeprefix(root).lstrip("/"): name for name in fs.find(root)}
+    if MANIFEST in names and DONE not in names:
+        message = f"{root} has no {DONE}: its job skipped some input, or did not finish."
+        warnings.warn(message, stacklevel=1)
+    parts = [path for name, path in names.items() if not re.search("(^|/)[._]", name)]
+    if not parts:
+        raise InputError(f"{root} holds no facts.")
+    return parts
+
+
+def _rows(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    suffix = suffix_of(path)
+    if suffix in (".csv", ".tsv"):
+        yield from read_csv(path, [[field] for field in FIELDS], encoding=encoding)
+    elif suffix in (".jsonl", ".json"):
+        yield from read_json(path, encoding=encoding)
+    elif suffix == ".parquet":
+        with path.open("rb") as file:
+            yield from parquet_rows(file, path, FIELDS, required=len(FIELDS))
     else:
         raise InputError(f"{path}: facts must be the .jsonl, .csv or .parquet output of `extract`.")
-    guard = re.compile(f"^'(?=[{re.escape(FORMULA_STARTS)}])" if suffix == ".csv" else "^")
-    for number, row in rows:
-        with located(place(path, number)):
-            if isinstance(row, InputError):
-                raise row
-            fact: Row = {field: guard.sub("", str(row[field]).strip()) for field in FIELDS}
-            fact["score"] = float(fact["score"].replace(",", "."))
-        yield fact
 
 
-def _parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow.dataset
-
-    try:
-        for batch in pyarrow.dataset.dataset(path).to_batches(columns=list(FIELDS)):
-            yield from batch.to_pylist()
-    except pyarrow.ArrowException as error:
-        raise InputError(f"{path} is not the Parquet output of `extract`: {error}") from error
+def _fact(row: Any, is_guarded: bool) -> Row:
+    fact: Row = {field: str(row[field]).strip() for field in FIELDS}
+    if is_guarded:
+        fact = {field: _GUARD.sub("", value) for field, value in fact.items()}
+    return fact | {"score": float(fact["score"].replace(",", "."))}
 
 
 def _questions_for(label: str, *, about_head: bool) -> set[str]:
@@ -100,5 +128,5 @@ def _questions_for(label: str, *, about_head: bool) -> set[str]:
 
 
 def _name(text: str) -> str:
-    words = re.findall(r"\w+", re.sub(r"['’]s\b", "", text.casefold()))
+    words = re.findall(r"\w+", re.sub(r"['’]s\b", "", INVISIBLE.sub("", text).casefold()))
     return " ".join(words[1:] if words[:1] == ["the"] else words)

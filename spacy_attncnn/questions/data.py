@@ -2,25 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..errors import InputError
+from ..errors import InputError, OnError, UnreadError, fail
+from ..extraction.cleaning import Cleaned
 from ..formats.record import Notes, commonest_spellings
 from ..formats.source import (
     column_name,
-    filled_lines,
+    each_record,
+    fault_in,
     first_of,
-    located,
-    place,
+    raw_lines,
     read_csv,
     read_json,
+    suffix_of,
 )
 
+MAX_QUESTION = 1_000_000
+"""Characters, which is spaCy's limit."""
 TEXT_FIELDS = "question", "text"
 LABEL_FIELDS = "labels", "label", "relations", "relation"
 PATHS_FOLDER = "d-freebase-rp"
@@ -32,17 +38,28 @@ class Question(NamedTuple):
     labels: frozenset[str]
 
 
-def read_labelled(path: Path) -> Iterator[Question]:
-    _, first = next(filled_lines(path), (0, "{"))
-    if _SIMPLE.fullmatch(first):
-        return _read_simple(path)
-    if path.suffix.lower() in (".csv", ".tsv") or first[0] not in "[{":
-        return _read_rows(path, read_csv(path, [TEXT_FIELDS, LABEL_FIELDS]))
-    return _read_rows(path, read_json(path))
+def read_labelled(
+    path: Path, encoding: str = "utf-8", on_error: OnError = fail
+) -> Iterator[Question]:
+    """A bad record goes to `on_error`, and the others are read."""
+    lines = (
+        (n, line.strip()) for n, line in enumerate(raw_lines(path, encoding), 1) if line.strip()
+    )
+    first = list(islice(lines, 2))
+    if any(_SIMPLE.fullmatch(line) for _, line in first):
+        return each_record(path, chain(first, lines), partial(_read_simple, encoding), on_error)
+    if first and (suffix_of(path) in (".csv", ".tsv") or not any(s[0] in "[{" for _, s in first)):
+        rows = read_csv(path, [TEXT_FIELDS, LABEL_FIELDS], encoding=encoding)
+    else:
+        rows = read_json(path, encoding=encoding)
+    paths = cache(partial(_relation_paths, path, encoding))
+    return each_record(path, rows, partial(_read_row, paths), on_error)
 
 
-def read_all(paths: Iterable[Path], notes: Notes) -> list[Question]:
-    questions = [question for path in paths for question in read_labelled(path)]
+def read_all(
+    paths: Iterable[Path], notes: Notes, encoding: str = "utf-8", on_error: OnError = fail
+) -> list[Question]:
+    questions = [question for path in paths for question in read_labelled(path, encoding, on_error)]
     names = commonest_spellings((name for q in questions for name in sorted(q.labels)), notes)
     return [Question(text, frozenset(map(names.__getitem__, own))) for text, own in questions]
 
@@ -61,44 +78,42 @@ def to_docs(
         if not kept:
             notes["questions with no kept label were left out"] += 1
             continue
-        if len(text) > nlp.max_length:
-            raise InputError(f"A question is over {nlp.max_length:,} characters: {text[:60]!r}")
         doc = nlp.make_doc(text)
         doc.cats = dict.fromkeys(labels, 0.0) | dict.fromkeys(kept, 1.0)
         yield doc
 
 
-def _read_simple(path: Path) -> Iterator[Question]:
-    for number, line in filled_lines(path):
-        match = _SIMPLE.fullmatch(line)
-        if not match:
-            raise InputError(f"{place(path, number)}: expected subject, property, object, question")
-        yield Question(" ".join(match[2].split()), frozenset([match[1].upper()]))
+def _read_simple(encoding: str, line: str) -> Question:
+    if fault := fault_in(line, MAX_QUESTION, encoding):
+        raise fault
+    if not (match := _SIMPLE.fullmatch(line)):
+        raise InputError("expected subject, property, object, question")
+    return _question(match[2], [match[1].upper()])
 
 
-def _read_rows(path: Path, rows: Iterable[tuple[int, Any]]) -> Iterator[Question]:
-    paths = None
-    for number, row in rows:
-        with located(place(path, number)):
-            if isinstance(row, InputError):
-                raise row
-            if "qText" in row:
-                paths = paths or _relation_paths(path)
-                text, labels = row["qText"], paths[row["qId"]]
-            else:
-                row = {column_name(key): value for key, value in row.items()}
-                text, labels = first_of(row, TEXT_FIELDS), first_of(row, LABEL_FIELDS)
-            names = re.split("[|;,]", labels) if isinstance(labels, str) else labels
-            text.encode()  # JSON can hold half of a surrogate pair, which spaCy cannot
-            question = Question(
-                " ".join(text.split()), frozenset(filter(None, map(str.strip, names)))
-            )
-        yield question
+def _read_row(paths: Callable[[], dict[str, list[str]]], row: Any) -> Question:
+    if "qText" in row:
+        return _question(row["qText"], paths()[row["qId"]])
+    row = {column_name(key): value for key, value in row.items()}
+    labels = first_of(row, LABEL_FIELDS)
+    names = re.split("[|;,]", labels) if isinstance(labels, str) else labels
+    return _question(first_of(row, TEXT_FIELDS), names)
 
 
-def _relation_paths(questions: Path) -> dict[str, list[str]]:
+def _question(text: str, names: Iterable[str]) -> Question:
+    labels = frozenset(filter(None, map(str.strip, names)))
+    if fault := fault_in("".join([text, *labels]), MAX_QUESTION):
+        raise fault
+    return Question(Cleaned(text).text, labels)
+
+
+def _relation_paths(questions: Path, encoding: str) -> dict[str, list[str]]:
     path = questions.resolve().parent.parent / PATHS_FOLDER / questions.name
     if not path.is_file():
-        raise InputError(f"WebQuestions needs its relation paths in {path}")
-    items = (item for _, item in read_json(path))
-    return {item["qId"]: ["+".join(steps) for steps, _ in item["relPaths"]] for item in items}
+        raise UnreadError(f"WebQuestions needs its relation paths in {path}")
+
+    def read(item: Any) -> tuple[str, list[str]]:
+        return item["qId"], ["+".join(steps) for steps, _ in item["relPaths"]]
+
+    # A question whose paths are broken is reported when they are looked up.
+    return dict(each_record(path, read_json(path, encoding=encoding), read, lambda error: None))
