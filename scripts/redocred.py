@@ -7,6 +7,8 @@ from itertools import product
 from pathlib import Path
 
 from spacy_attncnn import WIKIDATA_IDS
+from spacy_attncnn.errors import InputError
+from spacy_attncnn.formats.reader import Source
 from spacy_attncnn.formats.record import Record
 from spacy_attncnn.formats.research import docred_mentions
 
@@ -37,7 +39,9 @@ def read(item, *, natural):
     record = Record.from_tokens(item["sents"], id=item["title"])
     if natural:
         _detokenize(record)
-    entities = docred_mentions(item, record)
+    entities = docred_mentions(item, record, Source(Path(item["title"])))
+    if record.faults:
+        raise InputError(record.faults[0])
     pairs = defaultdict(dict)
     for label in item["labels"]:
         heads, tails = entities[label["h"]], entities[label["t"]]

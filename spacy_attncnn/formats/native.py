@@ -1,24 +1,47 @@
 """This package's own JSONL."""
 
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .counting import by_quotes
 from .reader import Source
-from .record import Record, look_up
+from .record import Record
+from .spans import add_relations, add_spans
+
+_EDGE_KEYS = {
+    f"{edge}_{unit}": edge for edge in ("start", "end") for unit in ("char", "offset", "pos")
+}
 
 
 def read_native(item: dict[str, Any], source: Source) -> Record:
     complete = item.get("complete", item.get("relations") is not None)
     if not isinstance(complete, bool):
         raise InputError(f"'complete' must be true or false, got {complete!r}")
-    record = Record(item["text"], id=item.get("id"), complete=complete)
-    spans = item["entities"]
-    count = by_quotes(record.text, [(s["start"], s["end"], s.get("text")) for s in spans])
-    entities = [
-        record.add_entity(count(s["start"]), count(s["end"]), s.get("label")) for s in spans
-    ]
-    for relation in item.get("relations") or []:
-        head, tail = look_up(entities, relation["head"]), look_up(entities, relation["tail"])
-        record.link(head, relation["label"], tail)
+    record = Record(item["text"], id=item.get("id"), complete=complete, deliberate=True)
+    spans = _spans(item["entities"])
+    entities = add_spans(record, source, spans)
+    add_relations(record, source, item.get("relations") or [], spans, entities)
     return record
+
+
+def with_entities(text: str, entities: Any) -> Record:
+    """A JSON record's text and `entities`, checked. Slips are left out, and any fault is raised."""
+    record, source = Record(text), Source(Path())
+    add_spans(record, source, _spans(entities))
+    if record.faults:
+        raise InputError(record.faults[0].removeprefix(f"{source.where()}: "))
+    return record
+
+
+def _spans(entities: Any) -> list[dict[str, Any]]:
+    """Each entity as a dict with `start` and `end`. It may be a list: start, end and type."""
+    if not isinstance(entities, list) or not all(isinstance(e, dict | list) for e in entities):
+        raise InputError(
+            f"'entities' must list objects with a start and an end, got {str(entities)[:60]}"
+        )
+    return [
+        {_EDGE_KEYS.get(key) or key: value for key, value in entity.items()} | entity
+        if isinstance(entity, dict)
+        else dict(zip(("start", "end", "label"), entity, strict=False))
+        for entity in entities
+    ]

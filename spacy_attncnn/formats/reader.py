@@ -36,6 +36,8 @@ PLACES_IN_A_NOTE = 3
 T = TypeVar("T")
 Place = int | str
 """A line number, words such as "Doc 3", or 0 for the whole file."""
+Read = Record | list[Record] | None
+"""What one item of a file gives: a record, one for each annotator, or None if it is left out."""
 Records = Iterator[tuple[Place, Record | InputError]]
 """An error's message starts with its file and place, as `source.where()` gives them."""
 
@@ -62,7 +64,7 @@ class Report:
         return "; ".join(places[:PLACES_IN_A_NOTE] + ["..."] * (len(places) > PLACES_IN_A_NOTE))
 
 
-@dataclass
+@dataclass(eq=False)
 class Source:
     """One file that is being read."""
 
@@ -84,19 +86,20 @@ class Source:
             self.report.add(what, self.where(), count)
 
     def each(
-        self, items: Iterable[tuple[Place, T | InputError]], read: Callable[[T], Record | None]
+        self, items: Iterable[tuple[Place, T | InputError]], read: Callable[[T], Read]
     ) -> Records:
-        """Apply `read` to each item. It may raise, or return None to leave the item out."""
+        """Apply `read` to each item. It may raise."""
         for self.place, item in items:
             try:
                 with located(self.where()):
                     if isinstance(item, InputError):
                         raise item
-                    record: Record | InputError | None = read(item)
+                    found = read(item)
             except InputError as error:
-                record = error
-            if record is not None:
-                yield self.place, record
+                yield self.place, error
+            else:
+                for record in [found] if isinstance(found, Record) else found or ():
+                    yield self.place, record
 
     @contextmanager
     def part(self, record: Record, place: Place = 0) -> Iterator[None]:
@@ -116,11 +119,11 @@ class Source:
 Reader = Callable[[Source], Records]
 
 
-def json_reader(read: Callable[[dict[str, Any], Source], Record | None]) -> Reader:
+def json_reader(read: Callable[[dict[str, Any], Source], Read]) -> Reader:
     """A reader of JSON objects, in a list or one after another, from a function that reads one."""
 
     def reader(source: Source) -> Records:
-        def read_object(item: Any) -> Record | None:
+        def read_object(item: Any) -> Read:
             if not isinstance(item, dict):
                 raise InputError(f"expected a JSON object, got {str(item)[:60]!r}")
             return read(item, source)

@@ -1,7 +1,7 @@
 """The one record type that every reader gives, and its way into a Doc."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -12,8 +12,11 @@ from spacy.util import filter_spans
 
 from ..errors import InputError
 from ..relations import E2_FIRST_KEY, ID_KEY, SPANS_KEY, UNTYPED, Offsets, Relation, set_relations
+from .source import first_of
 
 NO_RELATION = "no_relation"
+_TYPE_KEYS = "label", "type", "entity_type", "entity_group", "label_", "tag", "category"
+_LABEL_KEYS = "label", "type", "relation", "relation_type", "predicate"
 
 T = TypeVar("T")
 Notes = Counter[str]
@@ -50,6 +53,11 @@ class Record:
     """Entities that lost a relation, so that none of their pairs is a negative."""
     annotator: str | None = None
     """Who made this copy, in a tool that exports one for each annotator; "" if it does not say."""
+    batch: str | None = None
+    """The export that it is part of. By default its file if it has an annotator, else all input."""
+    deliberate: bool = False
+    """Whether the format rules out that a record with nothing in it was merely never annotated."""
+    empty_entities: int = 0
     notes: list[str] = field(default_factory=list)
     """The slips that were left out."""
     faults: list[str] = field(default_factory=list)
@@ -66,13 +74,13 @@ class Record:
         if not all(isinstance(words, list) for words in sentences):
             raise InputError("the tokens must be a list of strings")
         words = [word for sentence in sentences for word in sentence]
-        if "" in words:
-            raise InputError(f"token {words.index('')} is empty")
-        starts = [0, *accumulate(len(word) + 1 for word in words)]
+        text = " ".join(word for word in words if word != "")
+        starts = [0, *accumulate(len(word) + bool(word) for word in words)]
+        starts = [min(start, len(text)) for start in starts]
         firsts = accumulate(map(len, sentences[:-1]), initial=0)
         return cls(
-            " ".join(words),
-            tokens=[(start, after - 1) for start, after in pairwise(starts)],
+            text,
+            tokens=[(at, at + len(word)) for at, word in zip(starts, words, strict=False)],
             sentence_starts=[starts[first] for first in firsts] if len(sentences) > 1 else None,
             **fields,
         )
@@ -82,6 +90,7 @@ class Record:
         _check_range(start, end, len(self.text), "characters")
         text = self.text[start:end]
         if not text.strip():
+            self.empty_entities += start == end
             self.notes.append("entities were empty or only space, and were left out")
             return None
         start += len(text) - len(text.lstrip())
@@ -95,36 +104,47 @@ class Record:
         edges = (tokens[start][0], tokens[end - 1][1]) if start < end else (0, 0)
         return self.add_entity(*edges, type)
 
-    def link(self, head: Entity | None, label: str, tail: Entity | None) -> None:
+    def link(self, head: Entity | None, label: Any, tail: Entity | None) -> None:
         """None stands for an entity that was left out, as `add_entity` gives it."""
+        label = str(label) if type(label) in (int, float) else label  # a class number
         if head and tail and head[:2] != tail[:2]:
             self.links.append(Link(head, _name(label, "relation label"), tail))
             return
-        slip = "joined an entity to itself" if head and tail else "had an empty entity"
-        self.notes.append(f"relations {slip}, and were left out")
+        slip = "of an entity to itself" if head and tail else "that lost an entity"
+        self.notes.append(f"relations {slip} were left out")
         self.doubtful.update(entity for entity in (head, tail) if entity)
         self.complete &= bool(head or tail)
+
+    def retype(self, new: Mapping[Entity, Entity]) -> None:
+        """Replace each entity, wherever the record names it."""
+        self.entities = [new[entity] for entity in self.entities]
+        self.links = [Link(new[head], label, new[tail]) for head, label, tail in self.links]
+        self.unknown = [(new[one], new[other]) for one, other in self.unknown]
+        self.doubtful = {new[entity] for entity in self.doubtful}
 
     def to_doc(self, nlp: Language, notes: Notes) -> Doc:
         doc = self._tokenize(nlp, notes)
         spans: dict[Entity, Span] = {}
-        for entity in sorted(set(self.entities)):
+        for entity in dict.fromkeys(reversed(self.entities)):
             spans[entity] = doc.char_span(*entity, alignment_mode="expand")
-        # Where entities overlap, those in a relation have the first claim on doc.ents.
+        # Where entities overlap, those in a relation have the first claim on doc.ents, then
+        # the longest, then the latest.
         linked = {entity for head, _, tail in self.links for entity in (head, tail)}
         ents = filter_spans(span for entity, span in spans.items() if entity in linked)
         taken = {i for span in ents for i in range(span.start, span.end)}
         ents += filter_spans(s for s in spans.values() if taken.isdisjoint(range(s.start, s.end)))
         doc.set_ents(ents)
         if hidden := len(spans) - len(ents):
-            doc.spans[SPANS_KEY] = list(spans.values())
+            doc.spans[SPANS_KEY] = [spans[entity] for entity in sorted(spans)]
             notes[f"entities overlap another, so are only in doc.spans[{SPANS_KEY!r}]"] += hidden
         relations = [Relation(spans[head], label, spans[tail]) for head, label, tail in self.links]
-        unknown = [(spans[one], spans[other]) for one, other in self.unknown]
+        unknown = [
+            (spans[one], spans[other]) for one, other in self.unknown if one[:2] != other[:2]
+        ]
         set_relations(doc, relations, pairs=None if self.complete else (), unknown=unknown)
         if self.id is not None:
             doc.user_data[ID_KEY] = str(self.id)
-        if not self.complete and self.entities[:1] > self.entities[1:2] > []:
+        if not self.complete and len(self.entities) == 2 and self.entities[0] > self.entities[1]:
             doc.user_data[E2_FIRST_KEY] = True
         return doc
 
@@ -140,6 +160,7 @@ class Record:
             if doc.text != text:
                 raise InputError("the tokenizer changes this text, so its offsets would be wrong")
             tokens = [(token.idx, token.idx + len(token)) for token in doc]
+        tokens = [(start, end) for start, end in tokens if start < end]
         starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
         cuts = {e.start for e in self.entities} - starts | {e.end for e in self.entities} - ends
         notes["tokens were split at the edge of an entity"] += len(cuts)
@@ -164,21 +185,6 @@ def commonest_spellings(names: Iterable[str], notes: Notes) -> dict[str, str]:
     return spellings
 
 
-def unify_case(records: Sequence[Record], notes: Notes) -> None:
-    types = commonest_spellings((e.type for record in records for e in record.entities), notes)
-    labels = commonest_spellings((link.label for record in records for link in record.links), notes)
-    if all(name == chosen for name, chosen in (*types.items(), *labels.items())):
-        return
-
-    def typed(entity: Entity) -> Entity:
-        return entity._replace(type=types[entity.type])
-
-    for record in records:
-        record.entities = list(map(typed, record.entities))
-        record.links = [Link(typed(h), labels[label], typed(t)) for h, label, t in record.links]
-        record.unknown = [(typed(one), typed(other)) for one, other in record.unknown]
-
-
 def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
     """The entity that a relation refers to, by id or by position."""
     if isinstance(entities, dict) and key in entities:
@@ -193,6 +199,15 @@ def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
 def remember(entities: dict[Any, T], key: Any, entity: T) -> None:
     if entities.setdefault(key, entity) != entity:
         raise InputError(f"two entities have the id {key!r}")
+
+
+def type_of(span: dict[str, Any]) -> Any:
+    """The type of an entity, under any of its usual keys, or None."""
+    return next((span[key] for key in _TYPE_KEYS if key in span), None)
+
+
+def label_of(relation: dict[str, Any]) -> Any:
+    return first_of(relation, _LABEL_KEYS)
 
 
 def _check_range(start: Any, end: Any, length: int, unit: str) -> None:

@@ -6,94 +6,122 @@ from typing import Any
 from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
 
 from ..errors import InputError
+from .counting import holds
 from .marked import link_pair
 from .reader import Source
-from .record import Entity, Record, look_up
+from .record import Entity, Record, look_up, type_of
+from .source import first_of
+from .spans import add_each, add_relations, add_spans
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_TOKEN_KEYS = "token", "tokens"
+_LABEL_KEYS = "relation", "label"
 
 
 def read_tacred(item: dict[str, Any], source: Source) -> Record:
-    record = _sentence(item["token"], id=item.get("id"), complete=False)
+    record = _sentence(first_of(item, _TOKEN_KEYS), id=item.get("id"), complete=False)
     head, tail = (
         record.add_tokens(item[f"{role}_start"], item[f"{role}_end"] + 1, item.get(f"{role}_type"))
         for role in ("subj", "obj")
     )
-    link_pair(record, head, item["relation"], tail)
+    link_pair(record, head, first_of(item, _LABEL_KEYS), tail)
     return record
 
 
 def read_opennre(item: dict[str, Any], source: Source) -> Record:
+    spans = [dict(zip(("start", "end"), item[role]["pos"], strict=True)) for role in "ht"]
+    for span, role in zip(spans, "ht", strict=True):
+        span["type"] = type_of(item[role])
     if "text" in item:
         record = Record(item["text"], complete=False)
+        names = [item[role].get("name") for role in "ht"]
+        for span, name in zip(spans, names, strict=True):
+            # A name need not be the entity's text. Where it is, it vouches for the offsets.
+            if name and any(
+                holds(record.text, span["start"], span["end"] + n, name) for n in (0, 1)
+            ):
+                span["text"] = name
+        head, tail = add_spans(record, source, spans)
     else:
-        record = _sentence(item["token"], complete=False)
-    add = record.add_entity if "text" in item else record.add_tokens
-    head, tail = (add(*_two(item[role]["pos"]), item[role].get("type")) for role in "ht")
-    link_pair(record, head, item["relation"], tail)
+        record = _sentence(first_of(item, _TOKEN_KEYS), complete=False)
+        head, tail = (record.add_tokens(**span) for span in spans)
+    link_pair(record, head, first_of(item, _LABEL_KEYS), tail)
     return record
 
 
 def read_spert(item: dict[str, Any], source: Source) -> Record:
-    record = _sentence(item["tokens"], id=item.get("orig_id"), complete="relations" in item)
+    relations = item.get("relations")
+    record = _sentence(
+        item["tokens"], id=item.get("orig_id"), complete=relations is not None, deliberate=True
+    )
     if "entities" in item:
-        spans = [(span["type"], span["start"], span["end"]) for span in item["entities"]]
+        spans = item["entities"]
     elif len(item["tags"]) == len(item["tokens"]):
         found = tags_to_entities(iob_to_biluo(item["tags"]))
-        spans = [(type, start, last + 1) for type, start, last in found]
+        spans = [{"type": type, "start": start, "end": last + 1} for type, start, last in found]
     else:
         raise InputError(f"it has {len(item['tags'])} tags for {len(item['tokens'])} tokens")
-    entities = [record.add_tokens(start, end, type) for type, start, end in spans]
-    for relation in item.get("relations", []):
-        head, tail = look_up(entities, relation["head"]), look_up(entities, relation["tail"])
-        record.link(head, relation["type"], tail)
+    entities = add_each(
+        record, source, spans, lambda s: record.add_tokens(s["start"], s["end"], type_of(s))
+    )
+    add_relations(record, source, relations or [], spans, entities)
     return record
 
 
 def read_docred(item: dict[str, Any], source: Source) -> Record:
+    labels = item.get("labels")
+    record = Record.from_tokens(
+        item["sents"], id=item.get("title"), complete=labels is not None, deliberate=True
+    )
+    entities = docred_mentions(item, record, source)
+    for label in labels or []:
+        with source.part(record):
+            _link_mentions(label, entities, record, source)
+    return record
+
+
+def _link_mentions(
+    label: dict[str, Any], entities: list[dict[Entity, int]], record: Record, source: Source
+) -> None:
     """A label joins two entities. It goes to their nearest mentions in each sentence that they
     share (its evidence, if it has any there), or else in the document. Their other mentions are
     unknown.
     """
-    record = Record.from_tokens(item["sents"], id=item.get("title"), complete="labels" in item)
-    entities = docred_mentions(item, record)
-    for label in item.get("labels", []):
-        heads, tails = look_up(entities, label["h"]), look_up(entities, label["t"])
-        pairs = [(h, t) for h, t in product(heads, tails) if h[:2] != t[:2]]
-        pairs.sort(key=lambda pair: -max(pair[0].start - pair[1].end, pair[1].start - pair[0].end))
-        nearest = {heads[h]: (h, t) for h, t in pairs if heads[h] == tails[t]}
-        cited = [nearest[i] for i in label.get("evidence", []) if i in nearest]
-        source.note("labels join entities that share no sentence", bool(pairs) and not nearest)
-        source.note("labels join a mention to itself and were left out", not pairs)
-        for head, tail in cited or list(nearest.values()) or pairs[-1:]:
-            record.link(head, label["r"], tail)
-        record.unknown += pairs
-    return record
+    heads, tails = look_up(entities, label["h"]), look_up(entities, label["t"])
+    pairs = [(h, t) for h, t in product(heads, tails) if h[:2] != t[:2]]
+    if not pairs:
+        record.link(next(iter(heads), None), label["r"], next(iter(tails), None))
+        return
+    pairs.sort(key=lambda pair: -max(pair[0].start - pair[1].end, pair[1].start - pair[0].end))
+    nearest = {heads[h]: (h, t) for h, t in pairs if heads[h] == tails[t]}
+    cited = [nearest[i] for i in label.get("evidence", []) if i in nearest]
+    source.note("labels join entities that share no sentence", not nearest)
+    for head, tail in cited or list(nearest.values()) or pairs[-1:]:
+        record.link(head, label["r"], tail)
+    record.unknown += pairs
 
 
-def docred_mentions(item: dict[str, Any], record: Record) -> list[dict[Entity, int]]:
+def docred_mentions(
+    item: dict[str, Any], record: Record, source: Source
+) -> list[dict[Entity, int]]:
     """Add the mentions to the record. Gives each entity's mentions, with their sentences."""
-    firsts = list(accumulate(map(len, item["sents"]), initial=0))
-    entities: list[dict[Entity, int]] = []
-    for mentions in item["vertexSet"]:
-        entities.append({})
-        for mention in mentions:
-            sentence, (start, end) = mention["sent_id"], mention["pos"]
-            if not (
-                0 <= sentence < len(item["sents"])
-                and 0 <= start < end <= len(item["sents"][sentence])
-            ):
-                raise InputError(
-                    f"a mention at tokens {start} to {end} is not in sentence {sentence}"
-                )
-            first = firsts[sentence]
-            entities[-1][record.add_tokens(first + start, first + end, mention["type"])] = sentence
-    return entities
+    sentences = item["sents"]
+    firsts = list(accumulate(map(len, sentences), initial=0))
 
+    def add(mention: dict[str, Any]) -> Entity | None:
+        number, (start, end) = mention["sent_id"], mention["pos"]
+        if not (0 <= number < len(sentences) and 0 <= start <= end <= len(sentences[number])):
+            raise InputError(f"a mention at tokens {start} to {end} is not in sentence {number}")
+        return record.add_tokens(firsts[number] + start, firsts[number] + end, type_of(mention))
 
-def _two(position: Any) -> tuple[int, int]:
-    start, end = position
-    return start, end
+    return [
+        {
+            entity: mention["sent_id"]
+            for mention, entity in zip(group, add_each(record, source, group, add), strict=True)
+            if entity
+        }
+        for group in item["vertexSet"]
+    ]
 
 
 def _sentence(tokens: Any, **fields: Any) -> Record:
