@@ -63,7 +63,9 @@ def test_bom_crlf_and_blank_lines(tmp_path, name):
 
 @needs_shared
 def test_samples():
-    assert len(all_facts(read(SHARED / "samples/prodigy"))) == 263
+    assert (
+        len(all_facts(read(SHARED / "samples/prodigy"))) == 229
+    )  # and 34 that are labelled No-rel
     notes = Counter()
     found = all_facts(read(SHARED / "samples/brat", notes=notes))
     assert ("Terry Pratchett", "Located", "England") in found and len(found) == 9
@@ -129,7 +131,7 @@ def test_brat_roles_fragments_and_bom(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", '{"text": "a", "entities": []}\n\n{"text"', "line 3: not valid JSON"),
+        ("a.jsonl", '{"text": "a", "entities": []}\n\n{"text"', "line 3.*not valid JSON"),
         ("a.jsonl", '{"text": "a", "entities": [{"start": 0, "end": 2}]}', "line 1.*0 to 2"),
         ("a.jsonl", '{"text": "a", "entities": [{"start": 0}]}', "'end' is missing"),
         (

@@ -36,6 +36,9 @@ class BrokenRecords(InputError):
             if any_sound
             else "Nothing is sound, so --skip-broken would keep nothing."
         )
+        if len(faults) == 1:
+            fault = self.listed.pop()
+            self.summary = f"{fault}{'' if fault.endswith(('.', '?')) else '.'} {self.summary}"
         super().__init__("\n".join([*self.listed, self.summary]))
 
 
@@ -65,7 +68,7 @@ def convert(
 
     docs = []
     for record in merge_copies(reading.records, report):
-        withhold_negatives(record)
+        withhold_negatives(record, report)
         try:
             with located(record.where):
                 docs.append(record.to_doc(nlp, notes))
@@ -125,7 +128,11 @@ class _Reading:
             records.extend(self._sound_records(source))
         finally:  # the records before an unreadable rest are kept
             _check_ends(records, source.path)
-            self.records += [(str(source.path), record) for record in records]
+            for record in records:
+                # A file of one named annotator's one text is a part of an export, not a whole one.
+                if record.annotator == "" or (record.annotator and len(records) > 1):
+                    record.batch = record.batch or str(source.path)
+                self.records.append((str(source.path), record))
 
     def _sound_records(self, source: Source) -> Iterator[Record]:
         reader = READERS[self.format or detect_format(source.path, self.encoding)]
@@ -134,8 +141,6 @@ class _Reading:
                 self.lost.append(str(record))
                 continue
             record.where = source.where(place)
-            if record.batch is None and record.annotator is not None:
-                record.batch = str(source.path)
             for note in record.notes:
                 self.report.add(note, record.where)
             yield record
@@ -146,7 +151,8 @@ def _check_ends(records: list[Record], path: Path) -> None:
     counts: Counter[str] = Counter()
     for record in records:
         counts["entities"] += len(record.entities)
-        counts["short"] += sum(lacks_last_letter(record.text, *e[:2]) for e in record.entities)
+        if record.unquoted:
+            counts["short"] += sum(lacks_last_letter(record.text, *e[:2]) for e in record.entities)
         if record.tokens:
             counts["empty"] += record.empty_entities
             counts["links"] += len(record.links)

@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..errors import InputError
+from .record import check_numbers
 
 LONGEST_SHIFT = 8
 _OUTSIDE = 1000
@@ -40,7 +41,8 @@ def by_quotes(text: str, spans: Sequence[Quoted]) -> Counting:
 
 def best_counting(text: str, spans: Sequence[Quoted]) -> Counting:
     """The first way under which the most quotes fit. With no quotes, the word edges are checked."""
-    _check_numbers(spans)
+    for start, end, _ in spans:
+        check_numbers(start, end)
     quoted = [(start, end, quote) for start, end, quote in spans if quote is not None]
     if not quoted:
         return by_word_edges(text, [span[:2] for span in spans], javascript=False)
@@ -69,7 +71,8 @@ def by_word_edges(
     text: str, spans: Sequence[tuple[int, int]], *, javascript: bool = True
 ) -> Counting:
     """With no quotes to go by: JavaScript's way, or Python's, unless another cuts fewer words."""
-    _check_numbers(spans)
+    for start, end in spans:
+        check_numbers(start, end)
     best, *others = countings(text)
     if others:
         best = min(
@@ -113,20 +116,15 @@ def _misfit(text: str, start: int, end: int) -> int:
 
 
 def _check_not_shifted(text: str, spans: Sequence[tuple[int, int]]) -> None:
-    """One entity may be part of a word. If all are, and one move mends them, the text changed."""
-    if len(spans) > 1 and all(2 <= _misfit(text, *span) < _OUTSIDE for span in spans):
+    """An entity may be part of a word. If several are and one move mends all, the text changed."""
+    cutting = [span for span in spans if 2 <= _misfit(text, *span) < _OUTSIDE]
+    if len(cutting) > 1:
         for move in sorted(range(-LONGEST_SHIFT, LONGEST_SHIFT + 1), key=abs):
             if not any(_misfit(text, start + move, end + move) for start, end in spans):
                 raise InputError(
-                    f"every entity cuts a word, as {text[slice(*spans[0])]!r} does, and would fit "
+                    f"entities cut words, as {text[slice(*cutting[0])]!r} does, and all would fit "
                     f"if moved by {move:+}. Was the text changed after it was annotated?"
                 )
-
-
-def _check_numbers(spans: Sequence[tuple[Any, ...]]) -> None:
-    for start, end, *_ in spans:
-        if type(start) is not int or type(end) is not int:
-            raise InputError(f"offsets must be whole numbers, got {start!r} and {end!r}")
 
 
 def _is_spaced_word(characters: str) -> bool:

@@ -13,6 +13,7 @@ _LISTED = "id", "start_offset", "end_offset", "label"
 def read_doccano(item: dict[str, Any], source: Source) -> Record:
     relations = item.get("relations")
     record = Record(item["text"], id=item.get("id"), complete=relations is not None, annotator="")
+    record.unquoted = True
     spans = [
         dict(zip(reversed(_LISTED), reversed(span), strict=False)) if type(span) is list else span
         for span in item["entities"]

@@ -1,14 +1,16 @@
 """One pair per record, marked in the text as <e1>…</e1> and <e2>…</e2>: SemEval, and CSV."""
 
+import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ..errors import InputError
 from .labels import directed, looks_like_label
 from .reader import Records, Source
 from .record import Entity, Record
-from .source import MAX_RECORD, fault_in, first_of, raw_lines, read_csv
+from .source import MAX_RECORD, column_name, fault_in, first_of, raw_lines, read_csv
 
 TEXT_COLUMNS = "text", "sentence"
 LABEL_COLUMNS = "label", "relation"
@@ -28,7 +30,14 @@ def read_semeval(source: Source) -> Records:
         record.id = id
         return record
 
+    header = {column_name(cell) for cell in re.split("[\t,;|]", _first_line(source))}
+    if header.intersection(TEXT_COLUMNS) and header.intersection(LABEL_COLUMNS):
+        return _read_table(source)
     return source.each(_blocks(source), read)
+
+
+def _first_line(source: Source) -> str:
+    return next(filter(str.strip, raw_lines(source.path, source.encoding)), "")
 
 
 def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
@@ -49,6 +58,9 @@ def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
 
 def _cells(line: str) -> tuple[str | None, str, list[str]]:
     """The id, the text and any label in a line. The label follows the text, or replaces the id."""
+    if "\t" not in line and (match := re.match(r"\d+([,;])[^\d\s]", line)):
+        with suppress(csv.Error):
+            line = "\t".join(next(csv.reader([line], delimiter=match[1])))
     first, tab, rest = line.partition("\t")
     if not tab or _MARKER.search(first):
         match = re.fullmatch(r'(\d+|[^\s"<]+(?=\s+"))\s+(.*)', line, re.DOTALL)
@@ -75,6 +87,12 @@ def _cells(line: str) -> tuple[str | None, str, list[str]]:
 
 
 def read_marked_csv(source: Source) -> Records:
+    """A table with tabs and no header is laid out as SemEval's lines are."""
+    first = _first_line(source)
+    return read_semeval(source) if "\t" in first and _MARKER.search(first) else _read_table(source)
+
+
+def _read_table(source: Source) -> Records:
     def read(row: dict[str, str]) -> Record:
         text, label = first_of(row, TEXT_COLUMNS).strip(), first_of(row, LABEL_COLUMNS).strip()
         record = _marked(text, label, *(row.get(f"e{n}_type", "").strip() for n in (1, 2)))

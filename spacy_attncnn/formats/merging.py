@@ -62,7 +62,7 @@ def merge_copies(records: Sequence[tuple[str, Record]], report: Report) -> list[
 
 def _merge(copies: list[Record], authors: list[str], report: Report) -> Record:
     where = copies[0].where
-    report.add("copies of a text were merged into it", where, len(copies) - 1)
+    report.add("records repeat a text, and were merged with it", where, len(copies) - 1)
     _agree_on_types(copies, report)
     complete = [copy for copy in copies if copy.complete]
     merged = replace(
@@ -166,12 +166,13 @@ def _spare_related_pairs(records: list[Record]) -> None:
         ]
 
 
-def withhold_negatives(record: Record) -> None:
+def withhold_negatives(record: Record, report: Report) -> None:
     """A damaged text has no negatives. The other pairs of a doubtful entity are unknown."""
     if record.faults:
         record.complete = False
         record.links = [link for link in record.links if link.label != NO_RELATION]
-    elif len(record.doubtful) * len(record.entities) > MAX_UNKNOWN:
+    elif record.complete and len(record.doubtful) * len(record.entities) > MAX_UNKNOWN:
+        report.add("texts have too many doubtful pairs to give negatives", record.where)
         record.complete = False
     elif record.complete and record.doubtful:
         linked = {_pair(head, tail) for head, _, tail in record.links}

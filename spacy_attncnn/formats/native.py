@@ -1,6 +1,5 @@
 """This package's own JSONL."""
 
-from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -21,15 +20,6 @@ def read_native(item: dict[str, Any], source: Source) -> Record:
     spans = _spans(item["entities"])
     entities = add_spans(record, source, spans)
     add_relations(record, source, item.get("relations") or [], spans, entities)
-    return record
-
-
-def with_entities(text: str, entities: Any) -> Record:
-    """A JSON record's text and `entities`, checked. Slips are left out, and any fault is raised."""
-    record, source = Record(text), Source(Path())
-    add_spans(record, source, _spans(entities))
-    if record.faults:
-        raise InputError(record.faults[0].removeprefix(f"{source.where()}: "))
     return record
 
 

@@ -91,12 +91,11 @@ class Source:
         """Apply `read` to each item. It may raise."""
         for self.place, item in items:
             try:
-                with located(self.where()):
-                    if isinstance(item, InputError):
-                        raise item
-                    found = read(item)
-            except InputError as error:
-                yield self.place, error
+                if isinstance(item, InputError):
+                    raise item
+                found = read(item)
+            except Exception as error:
+                yield self.place, self._placed(error)
             else:
                 for record in [found] if isinstance(found, Record) else found or ():
                     yield self.place, record
@@ -106,14 +105,21 @@ class Source:
         """Around one entity or relation: a fault in it damages the record, and reading goes on."""
         outer, self.place = self.place, place or self.place
         try:
-            with located(self.where()):
-                yield
-        except InputError as error:
-            record.faults.append(str(error))
+            yield
+        except Exception as error:
+            record.faults.append(str(self._placed(error)))
         finally:
             while record.notes:
                 self.note(record.notes.pop(0))
             self.place = outer
+
+    def _placed(self, error: Exception) -> InputError:
+        """A fault in the input, with its place. Any other kind of error is raised again."""
+        try:
+            with located(self.where()):
+                raise error
+        except InputError as placed:
+            return placed
 
 
 Reader = Callable[[Source], Records]

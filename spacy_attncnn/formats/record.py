@@ -54,9 +54,11 @@ class Record:
     annotator: str | None = None
     """Who made this copy, in a tool that exports one for each annotator; "" if it does not say."""
     batch: str | None = None
-    """The export that it is part of. By default its file if it has an annotator, else all input."""
+    """The export that it is part of, if that is neither a tool's one file nor all the input."""
     deliberate: bool = False
     """Whether the format rules out that a record with nothing in it was merely never annotated."""
+    unquoted: bool = False
+    """Whether its entities came as bare character offsets, with no text to check them by."""
     empty_entities: int = 0
     notes: list[str] = field(default_factory=list)
     """The slips that were left out."""
@@ -210,8 +212,14 @@ def label_of(relation: dict[str, Any]) -> Any:
     return first_of(relation, _LABEL_KEYS)
 
 
+def check_numbers(start: Any, end: Any) -> None:
+    if type(start) is not int or type(end) is not int:
+        raise InputError(f"offsets must be whole numbers, got {start!r} and {end!r}")
+
+
 def _check_range(start: Any, end: Any, length: int, unit: str) -> None:
-    if type(start) is not int or type(end) is not int or not 0 <= start <= end <= length:
+    check_numbers(start, end)
+    if not 0 <= start <= end <= length:
         raise InputError(f"an entity runs from {start!r} to {end!r}, in a text of {length} {unit}")
 
 

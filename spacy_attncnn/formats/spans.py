@@ -29,6 +29,7 @@ def add_spans(record: Record, source: Source, spans: Sequence[dict]) -> list[Ent
     """Add spans with a `start` and an `end` in characters, and perhaps a type and a `text`."""
     numbered = [s for s in spans if type(s.get("start")) is type(s.get("end")) is int]
     count = best_counting(record.text, [(s["start"], s["end"], s.get("text")) for s in numbered])
+    record.unquoted = all(span.get("text") is None for span in spans)
 
     def add(span: dict[str, Any]) -> Entity | None:
         start, end = span["start"], span["end"]
