@@ -109,6 +109,12 @@ def test_ubiai_relations_name_first_tokens(tmp_path, inclusive):
     assert negatives(doc) == [("Orvane", "Oslo"), ("Ada", "Oslo")]
 
 
+def test_an_entity_without_a_quote_counts_as_the_others_do(tmp_path):
+    item = ubiai((3, 1))
+    del item["tokens"][0]["text"]
+    assert facts(read(tmp_path / "a.json", [item])[0]) == [A]
+
+
 def test_ubiai_with_a_dangling_relation_gives_no_negatives(tmp_path):
     with pytest.raises(InputError, match=r"record 1.*entity 9"):
         read(tmp_path / "a.json", [ubiai((3, 1), (3, 9))])
@@ -341,6 +347,12 @@ def test_a_project_export_gives_each_document_once(tmp_path):
     docs = {doc[0].text: doc for doc in read(tmp_path / "project.zip", zipped(files))}
     assert {key: facts(doc) for key, doc in docs.items()} == {"1": [A], "2": [A], "3": []}
     assert negatives(docs["3"]) == [("Orvane", "Ada")]
+
+
+def test_a_project_without_a_secondary_format_is_refused(tmp_path):
+    files = {"exportedproject.json": "{}", "annotation_ser/one.txt/bo.ser": ""}
+    with pytest.raises(InputError, match="secondary format"):
+        read(tmp_path / "project.zip", zipped(files))
 
 
 @given(st.text("aé😀 \\_|[", max_size=8).map(lambda text: f"x{text}x "))

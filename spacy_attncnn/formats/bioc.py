@@ -11,7 +11,7 @@ from ..errors import InputError, needs_extra
 from .inception import feature_value
 from .labelstudio import UNLABELLED
 from .mentions import Concepts
-from .quotes import Quotes
+from .quotes import Quotes, offset
 from .reader import Place, Records, Source
 from .record import Entity, Record
 from .safexml import is_xml, parse_xml, xml_text
@@ -68,12 +68,12 @@ def _read_document(document: Item, source: Source) -> Record:
     starts = list(accumulate((len(piece["text"]) + 1 for piece in pieces), initial=0))
     if len(pieces) > 1 and not any(passage.get("text") for passage in passages):
         record.sentence_starts = starts[:-1]
-    offsets = [int(piece["offset"]) for piece in pieces]
+    offsets = [offset(piece["offset"]) for piece in pieces]
     quotes = [Quotes(piece["text"]) for piece in pieces]
     numbers = {id(piece): number for number, piece in enumerate(pieces)}
 
     def add(annotation: Item, part: Item) -> Entity | None:
-        extents = [(int(at["offset"]), int(at["length"])) for at in annotation["locations"]]
+        extents = [(offset(at["offset"]), offset(at["length"])) for at in annotation["locations"]]
         start, end = min(extents)[0], max(map(sum, extents))
         source.note("discontinuous entities were widened to one span", len(extents) > 1)
         n = numbers.get(id(part), max(bisect_right(offsets, start) - 1, 0))
@@ -84,7 +84,10 @@ def _read_document(document: Item, source: Source) -> Record:
             start, end = quotes[n].find(start - starts[n], end - starts[n], quote)
         if not 0 <= start <= end <= len(quotes[n].text):
             raise InputError(f"annotation {annotation.get('id')} lies outside its passage")
-        return record.add_entity(starts[n] + start, starts[n] + end, _name(annotation, ["type"]))
+        entity = record.add_entity(starts[n] + start, starts[n] + end, _name(annotation, ["type"]))
+        if entity and len(extents) > 1:
+            record.doubtful.add(entity)
+        return entity
 
     concepts = Concepts(record, source)
     scopes: list[dict[Any, Entity | None]] = []

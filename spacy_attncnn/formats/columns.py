@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..relations import Offsets
 from .marked import link_pair
 from .mentions import nearest_pair
-from .quotes import Quotes
+from .quotes import Quotes, offset
 from .reader import Records, Source, json_reader
 from .record import Entity, Record
 from .source import first_of, open_text, read_csv
@@ -36,7 +36,6 @@ _ENDINGS = {
 _SPARK_NLP = {"start": "firstcharent", "end": "lastcharent", "type": "label"}
 _SWAPS = {"": False, "0": False, "1": False, "2": True, "e1,e2": False, "e2,e1": True}
 _MARKER = re.compile("</e[12]>", re.IGNORECASE)
-_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
 _EXTENT = re.compile(r"[\[(]\s*(\d+)\s*,\s*(\d+)\s*[\])]")
 _LETTER = r"[^\W\u0e00-\U0010ffff]"  # from Thai on, words may have no space between them
 _IN_A_WORD = re.compile(f"(?<={_LETTER})(?={_LETTER})")
@@ -138,15 +137,7 @@ def _argument(cells: dict[str, Any]) -> Argument:
         start, end = match.groups()
     if not name and not (start and end):
         raise InputError("head and tail each need a name, or a start and an end")
-    return Argument(name, _number(start), _number(end), type)
-
-
-def _number(cell: str) -> int | None:
-    if match := _NUMBER.fullmatch(cell):
-        return int(match[1])
-    if cell:
-        raise InputError(f"expected a whole number as an offset, got {cell!r}")
-    return None
+    return Argument(name, offset(start) if start else None, offset(end) if end else None, type)
 
 
 def _extents(text: str, arguments: list[Argument]) -> list[list[Offsets]]:

@@ -106,9 +106,7 @@ def _is_annotation(file: Path, suffixes: set[str]) -> bool:
 def detect_format(path: Path, encoding: str = "utf-8") -> str:
     suffix = suffix_of(path)
     if suffix == ".zip":
-        if not is_cas_zip(path):
-            raise InputError(f"{path}: a zip inside a zip is not read. Unpack the outer one.")
-        return "uima"
+        raise InputError(f"{path}: this zip lies too deep in others. Unpack the outer one.")
     format = _BY_SUFFIX.get(suffix) or _by_content(path, suffix, encoding)
     if format is None:
         names = ", ".join(READERS)

@@ -13,6 +13,7 @@ from .record import Entity, Record
 
 _BUILT_IN = "de.tudarmstadt.ukp.", "org.dkpro.", "uima."
 _NAMED_ENTITY = "de.tudarmstadt.ukp.dkpro.core.api.ner.type."
+_READABLE = {".tsv", ".xmi", ".xml", ".json", ".zip"}
 _FEATURE_RANKS = [
     re.compile("labels?|value|type_?", re.IGNORECASE),
     re.compile(".*(label|value|type|tag|category|class|kind|relation(ship)?)s?", re.IGNORECASE),
@@ -83,8 +84,9 @@ def _name(annotation: Annotation, source: Source) -> str | None:
 
 
 def project_files(files: list[Path]) -> list[Path]:
-    """Without all of a project export but the annotations, and of those only the curated ones
-    where a document has them. Other files stay.
+    """Of a project export, keep a document's curated file, or else its annotators' files.
+
+    Files outside any project are all kept.
     """
     marks = ("exportedproject*.json", "curation/*/CURATION_USER*", "annotation/*/INITIAL_CAS*")
     roots = {file.parents[m.count("/")] for file in files for m in marks if file.match(m)}
@@ -100,4 +102,10 @@ def project_files(files: list[Path]) -> list[Path]:
             return False
         return parts[0] == ("curation" if (root, parts[1]) in curated else "annotation")
 
-    return [file for file in files if file not in inside or wanted(*inside[file])]
+    kept = [file for file in files if file not in inside or wanted(*inside[file])]
+    if roots and not any(file.suffix in _READABLE for file in kept):
+        raise InputError(
+            "This INCEpTION project holds no annotations that can be read. Export it with "
+            "WebAnno TSV v3, UIMA CAS XMI or UIMA CAS JSON as the secondary format."
+        )
+    return kept

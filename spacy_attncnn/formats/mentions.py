@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 
 from ..errors import InputError
+from .merging import MAX_UNKNOWN
 from .reader import Source
 from .record import Entity, Record
 
@@ -95,6 +96,8 @@ class Concepts:
         heads, tails = self._mentions[_plain(head)], self._mentions[_plain(tail)]
         if heads and tails:
             link_mentions(self.record, self.source, heads, label, tails)
+            if len(self.record.unknown) > MAX_UNKNOWN:  # as in the full text of an article
+                self.record.complete, self.record.unknown = False, []
         else:
             self.source.note("relations name a concept that has no mention, and were left out")
             self.record.doubtful.update(heads, tails)

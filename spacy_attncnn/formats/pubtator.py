@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from .mentions import Concepts
-from .quotes import Quotes
+from .quotes import Quotes, offset
 from .reader import Place, Records, Source
 from .record import Record
 from .source import MAX_RECORD, fault_in, raw_lines
@@ -60,7 +60,7 @@ def _read_document(id: str, lines: Lines, source: Source) -> Record:
                 raise InputError(f"this line of document {owner} stands in document {id}")
             if cells[0].isdecimal():
                 start, end, quote, type, ids, *_ = *cells, "", ""
-                extent = quotes.find(int(start), int(end), quote)
+                extent = quotes.find(offset(start), offset(end), quote)
                 concepts.add(record.add_entity(*extent, type), ids)
             else:
                 relations.append((number, cells))

@@ -1,12 +1,23 @@
 """Place an entity whose text is quoted beside its offsets, in formats that many tools write."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, chain
+from unicodedata import combining
 
 from ..errors import InputError
 from ..relations import Offsets
 from .counting import Counting, countings, holds
+
+_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
+
+
+def offset(value: object) -> int:
+    """A whole number, which spreadsheets and pandas also write as "3" or 3.0."""
+    if match := _NUMBER.fullmatch(str(value)):
+        return int(match[1])
+    raise InputError(f"expected a whole number as an offset, got {value!r}")
 
 
 class Quotes:
@@ -14,12 +25,10 @@ class Quotes:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._last: tuple[Counting, int] = (lambda offset: offset), 0
+        self._last: tuple[Counting, int] = (lambda at: at), 0
 
     def find(self, start: int, end: int, quote: str | None) -> Offsets:
         """The way that fitted last is tried first, and is taken for an entity without a quote."""
-        if type(start) is not int or type(end) is not int:
-            raise InputError(f"offsets must be whole numbers, got {start!r} and {end!r}")
         for count, past in chain([self._last], self._ways()):
             extent = count(start), count(end + past)
             if quote is None or self.holds(extent, quote):
@@ -42,10 +51,14 @@ class Quotes:
 
     @cached_property
     def _countings(self) -> list[Counting]:
-        """The last way is in UTF-8 bytes."""
+        """Beside the usual ways: in UTF-8 bytes, and with an accent as part of its letter."""
         ways = countings(self.text)
         if not self.text.isascii():
-            sizes = accumulate((len(character.encode()) for character in self.text), initial=0)
-            index = {offset: i for i, offset in enumerate(sizes)}
-            ways.append(lambda offset: index.get(offset, -1))
+            ways.append(_counting(len(character.encode()) for character in self.text))
+            ways.append(_counting(not combining(character) for character in self.text))
         return ways
+
+
+def _counting(widths: Iterable[int]) -> Counting:
+    index = {at: i for i, at in enumerate(accumulate(widths, initial=0))}
+    return lambda at: index.get(at, -1)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from ..errors import InputError
-from .quotes import Quotes
+from .quotes import Quotes, offset
 from .reader import Source
 from .record import Entity, Record, look_up
 
@@ -17,7 +17,7 @@ def read_ubiai(item: dict[str, Any], source: Source) -> Record:
     starting: dict[Any, set[Entity | None]] = defaultdict(set)
     for span in sorted(item["tokens"], key=lambda span: span.get("text") is None):
         with source.part(record):
-            extent = quotes.find(span["start"], span["end"], span.get("text"))
+            extent = quotes.find(offset(span["start"]), offset(span["end"]), span.get("text"))
             entity = record.add_entity(*extent, span["entityLabel"])
             starting[span.get("token_start")].add(entity)
 

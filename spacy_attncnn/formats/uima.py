@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from ..errors import InputError, needs_extra
-from .archives import unpack
 from .inception import Annotation, add_annotations, is_custom
 from .reader import Records, Source, json_reader
 from .record import Record
@@ -25,25 +23,15 @@ _SENTENCE = "de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Sentence"
 _SPAN = "uima.tcas.Annotation"
 
 
-def read_uima(source: Source) -> Records:
-    if source.path.suffix.lower() != ".zip":
-        return _read_file(source, source.path)
-    with TemporaryDirectory() as temporary:  # a project export has a zip for each document
-        folder = Path(temporary, "unpacked")
-        unpack(source.path, folder)
-        try:
-            return iter([r for f in sorted(folder.glob("*.xmi")) for r in _read_file(source, f)])
-        except InputError as error:
-            raise InputError(str(error).replace(str(folder), str(source.path))) from error
-
-
 def is_cas_zip(path: Path) -> bool:
+    """INCEpTION exports each document's XMI in a zip, with its type system."""
     with suppress(BadZipFile), ZipFile(path) as archive:
         return "typesystem.xml" in map(str.lower, archive.namelist())
     return False
 
 
-def _read_file(source: Source, path: Path) -> Records:
+def read_uima(source: Source) -> Records:
+    path = source.path
     with needs_extra("formats", "Cannot read a UIMA CAS"):
         import cassis
         from cassis.typesystem import TypeNotFoundError
