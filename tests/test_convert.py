@@ -273,7 +273,7 @@ def test_annotators_vote(tmp_path, format, answers, expected):
 def test_annotators_who_disagree_on_entities(tmp_path):
     write(tmp_path / "a.jsonl", doccano(ENTITIES, [WORKS]))
     write(tmp_path / "b.jsonl", doccano([ENTITIES[0], (11, 17, "LOC")], [WORKS]))
-    write(tmp_path / "c.jsonl", doccano(ENTITIES[:2], [WORKS]))
+    write(tmp_path / "c.jsonl", doccano(ENTITIES[:2], [WORKS], TEXT.replace(" ", "\xa0")))
     (doc,), notes = run(tmp_path)
     assert [entity.label_ for entity in doc.ents] == ["PER", "ORG", "LOC"]
     assert facts(doc) == [A] and not negatives(doc) and "their type" in notes

@@ -36,7 +36,7 @@ def merge_copies(records: Sequence[tuple[str, Record]], report: Report) -> list[
     """
     by_text = defaultdict(list)
     for position, (_, record) in enumerate(records):
-        by_text[record.text].append(position)
+        by_text[record.text.replace("\xa0", " ")].append(position)
     kept = {position: record for position, (_, record) in enumerate(records)}
     for positions in (positions for positions in by_text.values() if len(positions) > 1):
         groups = defaultdict(list)
