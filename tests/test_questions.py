@@ -141,3 +141,24 @@ def test_readers(cli, tmp_path):
     assert list(read_labelled(tmp_path / "q.txt")) == [Question("who?", {"R19"})]
     cli("convert-questions", tmp_path / "q.jsonl", tmp_path / "q.txt", "-o", tmp_path / "q.spacy")
     assert next(read_docs(tmp_path / "q.spacy", Vocab())).cats == {"R19": 0, "a": 1, "b": 1}
+
+
+def test_a_bad_question_costs_only_itself(cli, tmp_path):
+    (tmp_path / "q.tsv").write_bytes(b'text\tlabel\n"Who" is it?\ta\no\xf9?\tb\nwhy?\tc\n')
+    (tmp_path / "q.txt").write_text("broken\nQ1\tP19\tQ2\twhere?\n")
+    (tmp_path / "q.jsonl").write_text('{"text": \n{"text": "how?", "label": "a"}\n')
+    inputs, out = sorted(tmp_path.iterdir()), tmp_path / "q.spacy"
+    printed = cli("convert-questions", *inputs, "-o", out, status=1)
+    assert "q.tsv, line 3" in printed and printed.endswith("Skipped 3 records.\n")
+    texts = [doc.text for doc in read_docs(out, Vocab())]
+    assert texts == ["how?", '"Who" is it?', "why?", "where?"]
+    cli("convert-questions", tmp_path / "q.tsv", "-o", out, "--encoding", "cp1252")
+    assert list(read_docs(out, Vocab()))[1].text == "où?"
+
+
+def test_a_bad_fact_costs_only_itself(model, cli, tmp_path):
+    wrapped = [fact | {"head": fact["head"].replace(" Cu", "\nCu\xad")} for fact in FACTS]
+    (tmp_path / "facts.jsonl").write_text("\n".join(["{broken", *map(json.dumps, wrapped)]))
+    ask = "ask", tmp_path / "facts.jsonl", "Where was Marie\xa0Curie born?", "--model", model
+    printed = cli(*ask, status=1)
+    assert printed.startswith("Warsaw\n") and "line 1" in printed

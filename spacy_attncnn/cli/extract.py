@@ -14,6 +14,7 @@ from spacy.vocab import Vocab
 from typer import Argument, Exit, Option
 
 from ..errors import InputError, needs_extra
+from ..extraction.cleaning import Cleaned
 from ..extraction.inputs import FORMATS, Document, Reader
 from ..extraction.outputs import WHOLE_DOCS, all_rows, writer_for
 from ..extraction.rows import Row
@@ -119,7 +120,10 @@ def _progress(documents: Iterable[Document]) -> Iterator[Document]:
 
 
 def _print_rows(rows: Iterable[Row]) -> None:
-    columns = "doc_id", "head", "label", "tail"
+    columns = "head", "label", "tail"
     for page in minibatch(rows, 500):
-        cells = ((*(row[key] for key in columns), f"{row['score']:.2f}") for row in page)
+        cells = (
+            (row["doc_id"], *(Cleaned(row[key]).text for key in columns), f"{row['score']:.2f}")
+            for row in page
+        )
         print_table(["Document", "Head", "Relation", "Tail", "Score"], cells)

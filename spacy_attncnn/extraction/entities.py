@@ -12,6 +12,7 @@ from ..formats.record import Entity
 
 FIELDS = "entities", "spans", "label", "labels"
 """Ours and doccano's; Prodigy's; and those of doccano's export without relations."""
+_START_KEYS = "start", "start_offset", "start_char", "start_pos"
 
 
 def given_entities(fields: dict[str, Any], text: str, path: Path) -> list[Entity] | None:
@@ -23,7 +24,7 @@ def given_entities(fields: dict[str, Any], text: str, path: Path) -> list[Entity
         is_label = name.startswith("label")
         if isinstance(items, list) and (items or not is_label):
             if any(map(_has_offsets, items)) or not items:
-                return _read(items, text, path)
+                return _read(items, text, is_label)
             if not is_label:
                 message = f"{path}: {name!r} holds no start and end offsets, so it is not used."
                 warnings.warn(message, stacklevel=1)
@@ -32,20 +33,20 @@ def given_entities(fields: dict[str, Any], text: str, path: Path) -> list[Entity
 
 def _has_offsets(item: Any) -> bool:
     if isinstance(item, list):
-        return len(item) == 3 and type(item[0]) is int and isinstance(item[2], str)
-    return isinstance(item, dict) and ("start" in item or "start_offset" in item)
+        return len(item) in (3, 4) and type(item[0]) is int and isinstance(item[-1], str)
+    return isinstance(item, dict) and any(key in item for key in _START_KEYS)
 
 
-def _read(items: list[Any], text: str, path: Path) -> list[Entity]:
-    spans = [
-        dict(zip(("start_offset", "end_offset", "label"), item, strict=True))
-        if isinstance(item, list)
-        else item
-        for item in items
-    ]
-    read = read_doccano if any("start_offset" in span for span in spans) else read_native
-    numbered = [span | {"id": number} for number, span in enumerate(spans)]
-    record = read({"text": text, "entities": numbered}, Source(path))
+def _read(items: list[Any], text: str, is_label: bool) -> list[Entity]:
+    """doccano counts characters in a way of its own, so its layouts go to its reader."""
+    first = items[0] if items else {}
+    is_doccano = is_label or (
+        "start_offset" in first if isinstance(first, dict) else len(first) == 4
+    )
+    source = Source(Path())
+    record = (read_doccano if is_doccano else read_native)(
+        {"text": text, "entities": items}, source
+    )
     if record.faults:
-        raise InputError(record.faults[0].removeprefix(f"{path}: "))
+        raise InputError(record.faults[0].removeprefix(f"{source.where()}: "))
     return record.entities

@@ -134,7 +134,8 @@ class Reader:
     def _with_id_checked(self, path: Path, rows: Rows) -> Rows:
         if self.id_field is None:
             return rows
-        first, names = [], {}
+        first = []
+        names: dict[str, Any] = {}
         for number, row in islice(rows, RECORDS_TO_FIND_ID):
             first.append((number, row))
             names |= row if isinstance(row, dict) else {}

@@ -13,7 +13,7 @@ from spacy.util import minibatch
 from ..errors import InputError
 from ..pages.page import render
 from ..training.corpus import write_docs
-from .cleaning import INVISIBLE
+from .cleaning import Cleaned
 from .rows import COLUMNS, Row, doc_rows, to_table
 
 WHOLE_DOCS = ".spacy", ".html"
@@ -61,7 +61,7 @@ def _write_graphml(docs: Iterable[Doc], path: Path) -> None:
     import networkx
 
     def clean(text: str) -> str:
-        return " ".join(_NOT_IN_XML.sub(" ", INVISIBLE.sub("", text)).split())
+        return Cleaned(_NOT_IN_XML.sub(" ", text)).text
 
     graph = networkx.MultiDiGraph()
     nodes: dict[tuple[str, str], str] = {}

@@ -18,7 +18,8 @@ def restore(doc: Doc, cleaned: Cleaned, origin: int, start: int, end: int) -> Do
     """`doc` holds the cleaned text from `origin` on. Restore its part from `start` to `end`."""
     if not cleaned.text.startswith(doc.text, origin):
         raise InputError("the tokenizer changes this text, so its offsets would be wrong")
-    base, stop = given_edge(cleaned, start), given_edge(cleaned, end)
+    base = given_edge(cleaned, start)
+    stop = given_edge(cleaned, end) if end < len(cleaned.text) else None
     text = cleaned.given[base:stop]
 
     def start_of(index: int) -> int:
@@ -33,6 +34,9 @@ def restore(doc: Doc, cleaned: Cleaned, origin: int, start: int, end: int) -> Do
     new = Doc(doc.vocab, words, spaces)
     new.cats = doc.cats
     if not kept:
+        new.set_ents([])
+        for key in doc.spans:
+            new.spans[key] = []
         return new
     first, last = kept[0].i, kept[-1].i + 1
     _copy_tokens(doc, first, new, np.array(places))
@@ -79,8 +83,6 @@ def restore(doc: Doc, cleaned: Cleaned, origin: int, start: int, end: int) -> Do
 
 def given_edge(cleaned: Cleaned, index: int) -> int:
     """Where to cut the given text, so that its parts together hold all of it."""
-    if index >= len(cleaned.text):
-        return len(cleaned.given) if index or cleaned.given else 0
     return index and cleaned.given_start(index)
 
 

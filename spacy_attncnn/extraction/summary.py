@@ -69,7 +69,7 @@ class Summary:
         if self.relations:
             return ""
         if not self.documents:
-            cause = "there was no text"
+            cause = "there was no text" if self.is_complete else "no document could be read"
         elif not self.entities:
             cause = "they link entities, and the pipeline found none or the input lists none"
         elif not self.pairs:

@@ -22,7 +22,7 @@ class Splitter:
     line: int
     """The number of the next line."""
     joined: list[str] = field(default_factory=list)
-    """Ranges of lines that were read as one row, though some of them look like rows."""
+    """Ranges of lines that were read as one row, though many of them look like rows."""
     parted: list[str] = field(default_factory=list)
     """Ranges of lines between two quotes that were read as a row each."""
     _ahead: deque[str] = field(default_factory=deque)
@@ -56,33 +56,43 @@ class Splitter:
         if not rest:
             return cells, 1
         alone, others = self._cells_of(first), [line for line in rest if line.strip()]
-        is_escaped = first.count(f'"{self.separator}"') or any('""' in s for s in (first, *rest))
-        if len(alone) >= self.width and not is_escaped:
+        # A writer that doubles quotes, or quotes other cells too, meant these quotes.
+        is_meant = f'"{self.separator}"' in first or '""' in first or '""' in rest[-1]
+        if len(alone) >= self.width and not (is_meant and self.width == 1):
             span = f"{self.line} to {self.line + len(rest)}"
             rows = sum(self._is_row(line, alone) for line in others)
-            if self.width > 1 and rows > 0.75 * len(others):
+            if self.width > 1 and not is_meant and rows > 0.75 * len(others):
                 self.parted.append(span)
                 self._ahead.extendleft(reversed(rest))
                 return alone, 1
-            if any(self._is_row(line) for line in others):
+            if 3 * sum(self._may_be_row(line, alone) for line in others) >= len(others):
                 self.joined.append(span)
         return cells, 1 + len(rest)
 
     def _unclosed(self, first: str, rest: list[str]) -> tuple[list[str] | InputError, int]:
         """The quote is part of the text, unless the lines after it are no rows of their own."""
         alone = self._cells_of(first)
-        used = next((n for n, line in enumerate(rest) if self._is_row(line)), len(rest))
-        self._ahead.extendleft(reversed(rest[used:]))
-        if any(line.strip() for line in rest[:used]) or (rest and len(alone) < self.width):
-            cause = f"a quote is never closed, in the row that ends on line {self.line + used}"
-            return InputError(f"{cause}; double each quote inside a quoted cell"), 1 + used
-        return alone, 1 + used
+        self._ahead.extendleft(reversed(rest))
+        following = next((line for line in rest if line.strip()), None)
+        if following is None or (self._is_row(following) and len(alone) >= self.width):
+            return alone, 1
+        used = 1
+        while (line := self._next()) and not self._is_row(line):
+            used += 1
+        self._ahead.appendleft(line)
+        cause = f"a quote is never closed, in the row that ends on line {self.line + used - 1}"
+        return InputError(f"{cause}; double each quote inside a quoted cell"), used
 
     def _cells_of(self, line: str) -> list[str]:
         """Of one line alone. Only quotes that enclose a whole cell are taken off."""
         s = re.escape(self.separator)
         found = re.findall(f'(?:"((?:[^"]|"")*+)"|([^{s}]*)){s}', line.rstrip("\r\n") + s[-1])
         return [bare or quoted.replace('""', '"') for quoted, bare in found]
+
+    def _may_be_row(self, line: str, like: list[str]) -> bool:
+        """A looser test, for a warning. Prose has many more words before its first separator."""
+        spaces = self._cells_of(line)[0].count(" ") - like[0].count(" ")
+        return self._is_row(line) and (self.width == 1 or spaces < 3)
 
     def _is_row(self, line: str, like: list[str] | None = None) -> bool:
         """Whether a line has a cell for each column and, given a row, a similar first cell."""

@@ -208,6 +208,7 @@ def read_csv(
     csv.field_size_limit(MAX_RECORD)
     skipped, header, separator = _find_header(lines, required, path)
     rows = Splitter(lines, separator, len(header), skipped + 1)
+    least = 1 + min(header.index(name) for name in required[0] if name in header)
     for line, cells in rows:
         if isinstance(cells, InputError):
             yield line, cells
@@ -216,7 +217,12 @@ def read_csv(
         elif any(cell.strip() for cell in cells[len(header) :]):
             cause = f"it has {len(cells)} cells under {len(header)} column names"
             yield line, InputError(f"{cause}; put quotes around a cell with a {separator!r}")
-        elif any(cell.strip() for cell in cells):
+        elif not any(cell.strip() for cell in cells):
+            continue
+        elif len(cells) < least:
+            cause = f"it has no cell under {header[least - 1]!r}"
+            yield line, InputError(f"{cause}; put quotes around a cell with a line break")
+        else:
             yield line, dict(zip(header, chain(cells, [""] * len(header)), strict=False))
     for spans, note in (
         (rows.joined, "a quote joined lines {} into one row. If they are rows, remove the quote"),

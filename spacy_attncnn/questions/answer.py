@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.pipeline import TextCategorizer
 
 from ..errors import InputError, OnError, fail
-from ..extraction.cleaning import INVISIBLE
+from ..extraction.cleaning import Cleaned
 from ..extraction.inputs import parquet_rows
 from ..extraction.outputs import DONE, FORMULA_STARTS, MANIFEST
 from ..extraction.rows import Row
@@ -111,6 +111,9 @@ def _rows(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
 
 
 def _fact(row: Any, is_guarded: bool) -> Row:
+    for field in "head", "label", "tail":
+        if row[field] in (None, ""):
+            raise InputError(f"the field {field!r} is empty")
     fact: Row = {field: str(row[field]).strip() for field in FIELDS}
     if is_guarded:
         fact = {field: _GUARD.sub("", value) for field, value in fact.items()}
@@ -128,5 +131,7 @@ def _questions_for(label: str, *, about_head: bool) -> set[str]:
 
 
 def _name(text: str) -> str:
-    words = re.findall(r"\w+", re.sub(r"['’]s\b", "", INVISIBLE.sub("", text).casefold()))
+    if not text.isascii():
+        text = Cleaned(text).text
+    words = re.findall(r"\w+", re.sub(r"['’]s\b", "", text.casefold()))
     return " ".join(words[1:] if words[:1] == ["the"] else words)

@@ -101,6 +101,8 @@ def _read_row(paths: Callable[[], dict[str, list[str]]], row: Any) -> Question:
 
 
 def _question(text: str, names: Iterable[str]) -> Question:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"expected a question, got {repr(text)[:60]}")
     labels = frozenset(filter(None, map(str.strip, names)))
     if fault := fault_in("".join([text, *labels]), MAX_QUESTION):
         raise fault
