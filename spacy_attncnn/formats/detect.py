@@ -68,7 +68,7 @@ _SUFFIXES_OF = {
     "bioc": {*_XML, *_JSON},
     "pubtator": {".pubtator", ".txt"},
 }
-_COMPANIONS = re.compile(r"(readme|licen[cs]e|rel2id|pid2name)\.\w+", re.IGNORECASE)
+_COMPANIONS = re.compile(r"(readme|licen[cs]e|rel2id|pid2name|\w+_types)\.\w+", re.IGNORECASE)
 """Files that come with corpora, and hold no texts."""
 _XML_ROOTS = {"collection": "bioc", "xmi:XMI": "uima"}
 

@@ -1,6 +1,6 @@
 """The tokenized JSON of research corpora: TACRED, OpenNRE, SpERT and DocRED."""
 
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import Any
 
 from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
@@ -8,6 +8,7 @@ from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
 from ..errors import InputError
 from .counting import holds
 from .marked import link_pair
+from .mentions import link_mentions
 from .reader import Source
 from .record import Entity, Record, look_up, type_of
 from .source import first_of
@@ -76,29 +77,9 @@ def read_docred(item: dict[str, Any], source: Source) -> Record:
     entities = docred_mentions(item, record, source)
     for label in labels or []:
         with source.part(record):
-            _link_mentions(label, entities, record, source)
+            heads, tails = look_up(entities, label["h"]), look_up(entities, label["t"])
+            link_mentions(record, source, heads, label["r"], tails, label.get("evidence", []))
     return record
-
-
-def _link_mentions(
-    label: dict[str, Any], entities: list[dict[Entity, int]], record: Record, source: Source
-) -> None:
-    """A label joins two entities. It goes to their nearest mentions in each sentence that they
-    share (its evidence, if it has any there), or else in the document. Their other mentions are
-    unknown.
-    """
-    heads, tails = look_up(entities, label["h"]), look_up(entities, label["t"])
-    pairs = [(h, t) for h, t in product(heads, tails) if h[:2] != t[:2]]
-    if not pairs:
-        record.link(next(iter(heads), None), label["r"], next(iter(tails), None))
-        return
-    pairs.sort(key=lambda pair: -max(pair[0].start - pair[1].end, pair[1].start - pair[0].end))
-    nearest = {heads[h]: (h, t) for h, t in pairs if heads[h] == tails[t]}
-    cited = [nearest[i] for i in label.get("evidence", []) if i in nearest]
-    source.note("labels join entities that share no sentence", not nearest)
-    for head, tail in cited or list(nearest.values()) or pairs[-1:]:
-        record.link(head, label["r"], tail)
-    record.unknown += pairs
 
 
 def docred_mentions(
