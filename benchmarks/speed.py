@@ -25,7 +25,7 @@ from spacy_attncnn.models.lexicon import read_words
 from spacy_attncnn.models.tokens import ATTRIBUTES, Tokens
 from spacy_attncnn.nn.inputs import to_device
 from spacy_attncnn.pipeline.loading import extractor_of, load_any
-from spacy_attncnn.relations import store
+from spacy_attncnn.relations import record
 
 ROUNDS = 5
 LITERAL_PAIRS = 500
@@ -44,7 +44,7 @@ def floor(docs):
     def run():
         for doc in docs:
             doc.to_array(ATTRIBUTES)
-            store(doc, 0, 1, (1, None))
+            record.write(doc, (), source=None, complete=True, length=1, fingerprint=0)
 
     return run
 

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import spacy
 from spacy.tokens import Doc
 
@@ -17,9 +18,12 @@ def load_workloads(data):
 
     def read(name, limit=None):
         golds = islice(convert(Path(data, name), nlp, Counter()), limit)
-        docs = [unannotated(gold, entities=True) for gold in golds]
-        for doc in docs:
+        docs = []
+        for gold in golds:
+            docs.append(doc := unannotated(gold, entities=True))
             doc.spans.clear()
+            starts = gold.to_array("SENT_START").astype(np.int64) == 1
+            doc.from_array(["SENT_START"], np.where(starts, 1, -1).astype(np.uint64))
         return list(nlp.pipe(docs))
 
     documents = read("redocred/dev_revised.json", 100)

@@ -137,8 +137,8 @@ def test_threshold_is_overridden_at_load(model_path):
 def test_decoding():
     logits = np.log([[0.1, 0.5, 0.4], [0.8, 0.1, 0.1], [0.15, 0.05, 0.8]], dtype=np.float32)
 
-    def decode(threshold, allowed=(True, True, True), multi_label=False, every=False):
-        rules = np.array([[allowed]]), threshold, multi_label, every
+    def decode(threshold, allowed=(True, True, True), multi_label=False, every=False, merged=()):
+        rules = np.array([[allowed]]), np.array(merged, int), threshold, multi_label, every
         found, scores = choose(logits, np.zeros((3, 2), int), np.zeros(1, int), *rules)
         return [(*row, round(s, 2)) for row, s in zip(found.tolist(), scores.tolist(), strict=True)]
 
@@ -147,6 +147,8 @@ def test_decoding():
     assert decode(0.6, multi_label=True, every=True) == [(0, 1, 0.83), (0, 2, 0.8), (2, 2, 0.84)]
     assert decode(0.0, allowed=(True, False, True)) == [(0, 2, 0.8), (1, 2, 0.11), (2, 2, 0.84)]
     assert decode(0.0, allowed=(True, False, False)) == []
+    assert decode(0.6, merged=[1]) == [(0, 1, 0.9), (2, 1, 0.85)]
+    assert decode(0.6, merged=[1], multi_label=True, every=True) == [(0, 1, 0.83), (2, 1, 0.84)]
 
 
 def test_several_labels_on_a_pair_are_learnt_without_a_setting():

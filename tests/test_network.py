@@ -13,6 +13,7 @@ from spacy_attncnn.models.batches import make_chunks
 from spacy_attncnn.models.lexicon import TYPICAL_VALUE, make_lexicon, read_words
 from spacy_attncnn.models.pretraining import hypernym_rows
 from spacy_attncnn.models.tokens import Tokens
+from spacy_attncnn.models.vectors import read_vectors
 from spacy_attncnn.nn import compiled, pooling
 from spacy_attncnn.nn.convolution import drop
 from spacy_attncnn.nn.inputs import to_device
@@ -163,6 +164,24 @@ def test_vector_files(tmp_path, kind):
         network.words.static(torch.tensor(words.rows)), rows[[2, 6]], strict=True
     ):
         assert np.corrcoef(found, given_row)[0, 1] > 0.999
+
+
+def test_a_fasttext_model_and_a_word_cut_inside_a_character(tmp_path):
+    from gensim.models.fasttext import FastText, save_facebook_model
+
+    model = FastText([WORDS], vector_size=4, min_count=1, bucket=20, workers=1)
+    save_facebook_model(model, str(tmp_path / "fasttext.bin"))
+    words, rows, data = read_vectors(str(tmp_path / "fasttext.bin"))
+    assert data[rows[words.index("burst")]] == pytest.approx(model.wv["burst"], abs=1e-6)
+    one, two = (np.float32([n, n]).tobytes() for n in (1, 2))
+    (tmp_path / "cut.BIN").write_bytes(b"2 2\ncaf\xc3 " + one + b"\ncaf " + two + b"\n")
+    (tmp_path / "cut.txt").write_bytes(b"\xef\xbb\xbf2 2\r\ncaf\xc3 1 1\r\ncaf 2 2\r\n")
+    for name in "cut.BIN", "cut.txt":
+        words, rows, data = read_vectors(str(tmp_path / name))
+        assert data[rows[words.index("caf")]].tolist() == [2, 2]
+    (tmp_path / "short.bin").write_bytes((tmp_path / "fasttext.bin").read_bytes()[:200])
+    with pytest.raises(ValueError, match="not a whole"):
+        read_vectors(str(tmp_path / "short.bin"))
 
 
 def test_missing_vectors_say_what_to_do():

@@ -76,6 +76,26 @@ def test_records_of_a_cut_sentence_do_not_land_on_other_text(nlp):
     assert facts(Doc.from_docs([first, other])) == []
 
 
+@given(data=st.data())
+def test_joining_keeps_each_parts_relations_and_adds_none(nlp, data):
+    """The names have one length, so a cut sentence's carried records land on other entities."""
+    names = st.sampled_from(["Ada", "Bob", "Cyd"])
+    parts = []
+    for number in range(data.draw(st.integers(2, 4))):
+        sentences = [f"[{data.draw(names)}|X] met [{number}{n}|Y] ." for n in range(3)]
+        doc = marked(nlp, " ".join(sentences), (0, "a", 1), (2, "b", 3), (4, "c", 5))
+        parts.append(data.draw(st.sampled_from([doc[:], *doc.sents])).as_doc(copy_user_data=True))
+    joined = Doc.from_docs(parts)
+    for doc in joined, TRIPS["json"](joined), TRIPS["docbin"](joined):
+        assert facts(doc) == [fact for part in parts for fact in facts(part)]
+
+
+def test_a_carried_record_does_not_double_a_relation(nlp):
+    first, second = "Orvane bought Vantrel. ", "Ada Lindqvist works for Norvik Labs."
+    cut = list(nlp(first + second).sents)[1].as_doc(copy_user_data=True)
+    assert facts(Doc.from_docs([nlp(first), cut])) == facts(nlp(first + second))
+
+
 def test_merging_entities_adds_their_weights(nlp):
     doc = nlp(TEXT)
     before = get_relations(doc)[0].attention.head
@@ -124,8 +144,8 @@ def test_a_bad_relation_leaves_the_old_ones(nlp):
 
 def test_newer_format_is_refused(nlp):
     doc = nlp(TEXT)
-    doc.user_data["._.", "attncnn", 0, 2] = [(2, None)]
-    with pytest.raises(ValueError, match="version 2.*Upgrade"):
+    doc.user_data["._.", "attncnn", 0, 2] = [(3, None)]
+    with pytest.raises(ValueError, match="version 3.*Upgrade"):
         get_relations(doc)
 
 

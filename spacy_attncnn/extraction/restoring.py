@@ -1,14 +1,12 @@
 """Carry what a pipeline found in cleaned text over to a Doc of the text as given."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
 from ..errors import InputError
-from ..relations import OFFSET, STORE
+from ..relations import move_relations, record
 from .cleaning import Cleaned
 
 _ATTRIBUTES = ["HEAD", "SENT_START", "DEP", "TAG", "POS", "MORPH", "LEMMA", "NORM"]
@@ -59,25 +57,14 @@ def restore(doc: Doc, cleaned: Cleaned, origin: int, start: int, end: int) -> Do
         new.set_ents(moved(doc.ents))
     for key, group in doc.spans.items():
         new.spans[key] = moved(group)
-    starts = [extent[0] for extent in extents]
-
-    def word_at(offset: int) -> str:
-        return words[places[min(bisect_left(starts, offset), len(starts) - 1)]]
-
+    kept_characters = range(start - origin, end - origin)
+    move_relations(doc, new, heads=kept_characters, start_of=start_of, end_of=end_of)
     for key, value in doc.user_data.items():
         if type(key) is not tuple or len(key) != 4 or key[2] is None:
             if key != ("._.", "trf_data", None, None):
                 new.user_data[key] = value
-            continue
-        records = value if key[1] == STORE else ()
-        if marks := tuple(record for record in records if len(record) == 2):
-            _add(new, (*key[:2], 0, new[-1].idx + len(new[-1])), marks)
-        if start <= origin + key[2] < end:
-            at = (*key[:2], start_of(key[2]), key[3] and end_of(key[3]))
-            if key[1] != STORE:
-                new.user_data[at] = value
-            elif pairs := [record for record in records if len(record) > 2]:
-                _add(new, at, [_moved(r, key[2], start_of, end_of, word_at) for r in pairs])
+        elif key[2] in kept_characters and not record.is_key(key):  # a Token's or Span's extension
+            new.user_data[*key[:2], start_of(key[2]), key[3] and end_of(key[3])] = value
     return new
 
 
@@ -126,28 +113,3 @@ def _copy_tokens(doc: Doc, first: int, new: Doc, places: np.ndarray) -> None:
     new.from_array(
         [_ATTRIBUTES[c] for c in columns], np.ascontiguousarray(table[:, columns]).view(np.uint64)
     )
-
-
-def _add(doc: Doc, key: tuple[Any, ...], records: Sequence[Any]) -> None:
-    doc.user_data[key] = (*doc.user_data.get(key, ()), *records)
-
-
-def _moved(
-    record: Sequence[Any],
-    head: int,
-    start_of: Callable[[int], int],
-    end_of: Callable[[int], int],
-    word_at: Callable[[int], str],
-) -> tuple[Any, ...]:
-    """A relation's record, whose layout docs/storage.md gives, with the given text's offsets."""
-    new, origin = list(record), start_of(head)
-    tail = start_of(head + record[5])
-    new[4:7] = word_at(origin), tail - origin, end_of(head + record[6]) - origin
-    new[8] = word_at(tail)
-    if record[10]:
-        start, end, packed, *weights = record[10]
-        old = np.frombuffer(bytes.fromhex(packed), OFFSET).astype(int)
-        starts = np.array([start_of(i) for i in (old - old[0] + head + start).tolist()])
-        packed = (starts - starts[0]).astype(OFFSET).tobytes().hex()
-        new[10] = int(starts[0]) - origin, end_of(head + end) - origin, packed, *weights
-    return tuple(new)

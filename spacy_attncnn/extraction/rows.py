@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from spacy.tokens import Doc, Span
 
+from ..pipeline.sentences import sentence_starts
 from ..relations import ID_KEY, get_relations
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def doc_rows(doc: Doc) -> list[Row]:
     if not relations:
         return []
     text, shift, rows = doc.text, doc.user_data.get(START_KEY, 0), []
-    breaks = np.append(np.flatnonzero(doc.to_array("SENT_START") == 1), len(doc)).tolist()
+    breaks = np.append(np.flatnonzero(sentence_starts(doc)), len(doc)).tolist()
 
     def entity_cells(span: Span) -> tuple[str, int, int, str]:
         start, end = span.start_char, span.end_char

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError, UnreadError
-from ..pipeline.component import RelationExtractor
+from ..pipeline.loading import extractors_of
 from ..relations import get_relations, offsets
 
 
@@ -35,7 +35,7 @@ class Summary:
             groups = (doc.spans.get(key, ()) if key else doc.ents for key in keys)
             self.entities += len({offsets(span) for group in groups for span in group})
             self.relations += len(get_relations(doc))
-        self.pairs += sum(extractor.count_pairs(docs) for extractor in _extractors(nlp))
+        self.pairs += sum(extractor.count_pairs(docs) for extractor in extractors_of(nlp))
 
     def count_error(self, error: InputError) -> None:
         if isinstance(error, UnreadError):
@@ -81,11 +81,7 @@ class Summary:
 
 def spans_keys(nlp: Language) -> set[str | None]:
     """Where the relation components look for entities. None stands for `doc.ents`."""
-    return {getattr(extractor.candidates, "spans_key", None) for extractor in _extractors(nlp)}
-
-
-def _extractors(nlp: Language) -> list[RelationExtractor]:
-    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)]
+    return {getattr(extractor.candidates, "spans_key", None) for extractor in extractors_of(nlp)}
 
 
 def _some(count: int, one: str, several: str = "") -> str:

@@ -9,7 +9,7 @@ from ..lazy import LazyModule
 from ..nn.attention_cnn import AttentionCNN
 from ..nn.inputs import Layout, Words
 from .lexicon import read_words
-from .tokens import Tokens
+from .tokens import IS_SPACE, Tokens
 
 kernels = LazyModule(".kernels", __package__)
 
@@ -54,9 +54,10 @@ def make_chunks(
     if not len(pairs):
         return
     design, embedding = network.design, network.words
-    windows, contexts = kernels.group_pairs(pairs, spans, bounds, design.margin)
     marked = spans if design.encoder_depth and design.type_width else spans[:0]
     marks = kernels.mark_entities(len(tokens.table), marked, types)
+    read, spans, bounds = _without_spaces(tokens, spans, bounds)
+    windows, contexts = kernels.group_pairs(pairs, spans, bounds, design.margin)
     parts = [contexts]
     if split and len(contexts) > 1:
         # An encoder keeps more for each token, which should stay in the cache.
@@ -65,5 +66,23 @@ def make_chunks(
         parts = np.split(contexts, np.flatnonzero(np.diff(work // size)) + 1)
     for part in parts:
         source, extents, *layout = kernels.lay_out(part, pairs, windows, spans, types)
+        source = source if read is None else read[source]
         words = read_words(embedding, tokens, source, marks)
         yield Chunk(pairs[part[0, 0] : part[-1, 1]], source, extents, words, Layout(*layout))
+
+
+def _without_spaces(
+    tokens: Tokens, spans: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
+    """Leave out line breaks and other tokens of white space, so that layout changes no score.
+
+    Gives the rows of the tokens that are left, or None for all, and the arrays renumbered to match.
+    """
+    spaces = tokens.table[:, IS_SPACE]
+    if not spaces.any():
+        return None, spans, bounds
+    kept = spaces == 0
+    before = np.append(0, kept.cumsum())
+    kept[spans[before[spans[:, 0]] == before[spans[:, 1]], 0]] = True  # an entity needs a token
+    before = np.append(0, kept.cumsum())
+    return np.flatnonzero(kept), before[spans], before[bounds]

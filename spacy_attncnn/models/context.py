@@ -11,6 +11,7 @@ from thinc.api import Model, torch2xp, xp2torch
 from ..batching import batched
 from ..errors import InputError
 from .shim import get_shim
+from .tokens import Tokens
 
 CPU_PIECES, GPU_PIECES = 1024, 16_384
 """Word pieces in one pass of a transformer."""
@@ -26,26 +27,34 @@ def context_width(tok2vec: Model, docs: Sequence[Doc]) -> int:
 
 
 def encode(
-    model: Model, docs: Sequence[Doc], is_train: bool
+    model: Model, tokens: Tokens, needed: np.ndarray, is_train: bool
 ) -> tuple[torch.Tensor | None, Callable[[], Any]]:
-    """An outside encoder's row for each token of the batch, from one pass over each Doc."""
+    """An outside encoder's row for each token of the batch, from one pass over each Doc.
+
+    `needed` are rows of the batch. In prediction, a Doc without any of them is skipped.
+    """
     if not model.layers:
         return None, lambda: None
-    tok2vec = model.layers[0]
-    arrays, backprop = tok2vec(list(docs), True) if is_train else (_predict(tok2vec, docs), id)
-    filled = [array for array in arrays if len(array)]
-    if any(a.shape[1] != get_shim(model).cfg["context_width"] or not a.any() for a in filled):
+    tok2vec, shim, docs = model.layers[0], get_shim(model), list(tokens.docs)
+    numbers, width = np.unique(tokens.doc_of(needed)).tolist(), shim.cfg["context_width"]
+    if is_train:  # a listener takes exactly the batch's Docs
+        outputs, backprop = tok2vec(docs, True)
+        arrays = {number: outputs[number] for number in numbers}
+    else:
+        outputs = _predict(tok2vec, [docs[number] for number in numbers]) if numbers else []
+        arrays = dict(zip(numbers, outputs, strict=True))
+    if any(array.shape[1] != width or not array.any() for array in arrays.values()):
         raise InputError(
             "The relation component listens to a tok2vec or transformer that has not run on this "
             "Doc. Put that component before it in the pipeline, and do not disable it."
         )
-    context = xp2torch(model.ops.xp.concatenate(filled), requires_grad=is_train)
+    rows = [arrays.get(n, model.ops.alloc2f(len(doc), width)) for n, doc in enumerate(docs)]
+    context = xp2torch(model.ops.xp.concatenate(rows), device=shim.chosen_device)
+    context.requires_grad_(is_train)
 
     def backprop_context() -> Any:
         gradient = torch2xp(torch.zeros_like(context) if context.grad is None else context.grad)
-        return backprop(
-            model.ops.xp.split(gradient, np.cumsum([len(d) for d in docs])[:-1].tolist())
-        )
+        return backprop(model.ops.xp.split(gradient, tokens.bounds[1:-1].tolist()))
 
     return context, backprop_context
 
@@ -55,7 +64,6 @@ def _predict(tok2vec: Model, docs: Sequence[Doc]) -> list[Any]:
     layer: Any = next((layer for layer in tok2vec.walk() if layer.name == "transformer"), None)
     if layer is None:
         return tok2vec.predict(list(docs))
-    docs = [doc for doc in docs if len(doc)]
     # The layer's own padding setting: the tokenizer keeps it as state, which threads share.
     sizes = [len(layer.tokenizer(d.text, padding="longest", verbose=False).input_ids) for d in docs]
     order = sorted(range(len(docs)), key=sizes.__getitem__)

@@ -4,8 +4,8 @@ numba's cache does not notice a change to a constant in another file: touch this
 """
 
 import numpy as np
-from numba import njit
 
+from ..jit import jit
 from ..nn.linear import ROW_STEP
 from ..nn.positions import REACH, SPOTS
 from .tokens import LOWER, ORTH, POS, SHAPE, SUFFIX, TAG_ROWS
@@ -17,7 +17,7 @@ UNKNOWN_ROWS = 128
 """A table starts with a row of zeros and this many random rows, which unknown words share."""
 
 
-@njit(cache=True, nogil=True)
+@jit
 def find_words(
     table: np.ndarray,
     tokens: np.ndarray,
@@ -56,13 +56,13 @@ def find_words(
     return rows[:words], spelling[:words], tags[:words], marks[:words], of_token[:count]
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _rounded(rows: int) -> int:
     """Unused rows cost less than the copy that `linear` would pad with."""
     return rows if rows < ROW_STEP else rows + -rows % ROW_STEP
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _look_up(index: tuple[np.ndarray, ...], key: int) -> int:
     keys, rows, starts = index
     prefix = (key >> 48) + 2**15
@@ -72,7 +72,7 @@ def _look_up(index: tuple[np.ndarray, ...], key: int) -> int:
     return 0
 
 
-@njit(cache=True, nogil=True)
+@jit
 def mark_entities(tokens: int, spans: np.ndarray, types: np.ndarray) -> np.ndarray:
     """For each token, 0 or one more than its entity's type. The entity that starts last wins."""
     marks = np.zeros(tokens, np.int64)
@@ -81,7 +81,7 @@ def mark_entities(tokens: int, spans: np.ndarray, types: np.ndarray) -> np.ndarr
     return marks
 
 
-@njit(cache=True, nogil=True)
+@jit
 def group_pairs(
     pairs: np.ndarray, spans: np.ndarray, bounds: np.ndarray, margin: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +103,7 @@ def group_pairs(
     return windows, contexts[: c + 1]
 
 
-@njit(cache=True, nogil=True)
+@jit
 def lay_out(
     contexts: np.ndarray,
     pairs: np.ndarray,
@@ -190,7 +190,7 @@ def lay_out(
     )
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _spot(token: int, first: int, last: int) -> int:
     """See `nn.positions`."""
     if token < first:

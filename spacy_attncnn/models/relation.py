@@ -95,7 +95,8 @@ def _make_network(design: dict[str, Any], **sizes: int) -> AttentionCNN:
 
 def _forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[Any, Callable]:
     shim, tokens = get_shim(model), inputs.tokens
-    context, backprop_context = encode(model, tokens.docs, is_train)
+    spans, _, _, pairs = inputs.candidates
+    context, backprop_context = encode(model, tokens, spans[pairs[:, 0], 0], is_train)
     chunks = make_chunks(shim.network, tokens, inputs.candidates, inputs.types, split=not is_train)
 
     if not is_train:

@@ -24,13 +24,31 @@ class NetworkShim(PyTorchShim):
     def __init__(self, make: Callable[..., nn.Module], learn_rate_scale: float = 1.0) -> None:
         super().__init__(nn.Identity())
         self.make, self.learn_rate_scale = make, learn_rate_scale
+        # Thinc's choice of device holds only in the thread that made it, so keep it.
+        self.chosen_device = get_torch_default_device()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle the weights as bytes.
+
+        For a spawned process, PyTorch would move tensors to shared memory. That frees the memory
+        under their NumPy views, and containers often have too little of it.
+        """
+        return {**self.__dict__, "_model": self.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _model=nn.Identity())
+        self.from_bytes(state["_model"])
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        self.chosen_device = torch.device(f"cuda:{device_id}" if device_type == "gpu" else "cpu")
+        self._model.to(self.chosen_device).eval()
 
     @property
     def network(self) -> Any:
         return self._model
 
     def build(self, **cfg: Any) -> Any:
-        self._model, self.cfg = self.make(**cfg).to(get_torch_default_device()).eval(), cfg
+        self._model, self.cfg = self.make(**cfg).to(self.chosen_device).eval(), cfg
         return self._model
 
     def grow(self, **sizes: int) -> None:

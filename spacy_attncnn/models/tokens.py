@@ -8,10 +8,11 @@ from spacy import attrs, symbols
 from spacy.tokens import Doc
 
 ATTRIBUTES = [
-    *(attrs.ORTH, attrs.POS, attrs.LOWER, attrs.SUFFIX, attrs.SHAPE),
+    *(attrs.ORTH, attrs.POS, attrs.LOWER, attrs.SUFFIX, attrs.SHAPE, attrs.IS_SPACE),
     *(attrs.IDX, attrs.LENGTH, attrs.SENT_START, attrs.ENT_IOB, attrs.ENT_TYPE),
 ]
-ORTH, POS, LOWER, SUFFIX, SHAPE, IDX, LENGTH, SENT_START, ENT_IOB, ENT_TYPE = range(len(ATTRIBUTES))
+ORTH, POS, LOWER, SUFFIX, SHAPE, IS_SPACE = range(6)
+IDX, LENGTH, SENT_START, ENT_IOB, ENT_TYPE = range(6, len(ATTRIBUTES))
 
 # The paper's 15 coarse tags, from Universal Dependencies' 17. Row 0 takes all others.
 _TAG_GROUPS = "ADJ ADP ADV AUX CCONJ,CONJ DET NOUN NUM PART PRON PROPN PUNCT,SYM SCONJ VERB"
@@ -31,8 +32,12 @@ class Tokens:
 
     def words(self) -> list[str]:
         """The distinct spellings."""
-        keys = np.unique(self.table[:, ORTH]).view(np.uint64).tolist()
-        return [self.docs[0].vocab.strings[key] for key in keys]
+        return self.strings(np.unique(self.table[:, ORTH]))
+
+    def strings(self, ids: np.ndarray) -> list[str]:
+        """The strings that values of the table stand for."""
+        strings = self.docs[0].vocab.strings
+        return [strings[key] for key in ids.view(np.uint64).tolist()]
 
     def doc_of(self, tokens: np.ndarray) -> np.ndarray:
         return self.bounds.searchsorted(tokens, "right") - 1

@@ -1,5 +1,7 @@
-"""Read word vectors from a spaCy pipeline or from a word2vec or GloVe file."""
+"""Read word vectors from a spaCy pipeline or from a word2vec, GloVe or fastText file."""
 
+import struct
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,8 @@ from thinc.api import NumpyOps
 
 from ..errors import InputError
 from ..files import pipeline_folder
+
+FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
 class WordVectors(NamedTuple):
@@ -62,19 +66,34 @@ def read_vectors(source: str) -> WordVectors:
 
 def _read_file(path: Path) -> WordVectors:
     from gensim.models import KeyedVectors
+    from gensim.models.fasttext import load_facebook_vectors
     from gensim.utils import open as open_compressed
 
-    with open_compressed(path, "rb") as file:
-        first = file.readline().split()
     try:
-        table = KeyedVectors.load_word2vec_format(
-            path,
-            binary=".bin" in path.suffixes,
-            no_header=not (len(first) == 2 and b"".join(first).isdigit()),  # GloVe has no header
-        )
-    except (ValueError, EOFError, TypeError) as error:
+        with open_compressed(path, "rb") as file:
+            start = file.read(1000)
+        if start.startswith(FASTTEXT_MAGIC):
+            width, buckets, count = struct.unpack_from("<8xi28xi24xi", start)
+            # gensim never returns from a file that ends in its word list.
+            if path.suffix.lower() == ".bin" and path.stat().st_size < 4 * width * (
+                count + buckets
+            ):
+                raise EOFError("it is cut short")
+            table = load_facebook_vectors(str(path))
+        else:
+            header = start.removeprefix(BOM_UTF8).partition(b"\n")[0].split()
+            binary = ".bin" in map(str.lower, path.suffixes)
+            table = KeyedVectors.load_word2vec_format(
+                path,
+                binary=binary,
+                no_header=not (len(header) == 2 and b"".join(header).isdigit()),  # as in GloVe
+                encoding="utf8" if binary else "utf-8-sig",
+                unicode_errors="replace",  # word2vec cuts long words, even inside a character
+            )
+    except (ValueError, EOFError, TypeError, AssertionError, struct.error) as error:
         raise InputError(
-            f"{path} is not a word2vec or GloVe file (a binary one must be named .bin): {error}"
+            f"{path} is not a whole word2vec, GloVe or fastText file (a binary one must be named "
+            f".bin): {error}"
         ) from error
     words = [word for word in table.index_to_key if word is not None]
     return WordVectors(words, np.arange(len(words)), table.vectors)

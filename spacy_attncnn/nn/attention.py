@@ -40,10 +40,11 @@ class EntityAttention(nn.Module):
         scores = torch.cat(blocks)
         if self.nearness is not None:
             scores = scores + self.nearness.index_select(0, layout.cell_place)
-        # tanh bounds u, so in float64 the softmax is safe without finding each mention's maximum.
-        powers = scores.double().exp()
-        totals = powers.new_zeros(len(entities)).index_add_(0, layout.cell_mention, powers)
-        weights = (powers / totals.index_select(0, layout.cell_mention)).float()
+        # A softmax over each mention's cells. Subtracting the highest score keeps exp() finite.
+        mention, zeros = layout.cell_mention, scores.new_zeros(len(entities))
+        highest = zeros.scatter_reduce(0, mention, scores.detach(), "amax", include_self=False)
+        powers = (scores - highest.index_select(0, mention)).exp()
+        weights = powers / zeros.index_add(0, mention, powers).index_select(0, mention)
         summaries = F.embedding_bag(
             cell_rows, states, layout.cell_offsets, mode="sum", per_sample_weights=weights
         )

@@ -4,13 +4,16 @@
 because numba's check for a negative index would stop a loop from vectorising.
 """
 
-import numpy as np
-from numba import float32, njit, uintp
+from functools import partial
 
+import numpy as np
+from numba import float32, uintp
+
+from ..jit import jit
 from .inputs import Layout, Words
 
 # Sums may be reordered, and division does not check for zero. Infinities keep their meaning.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = partial(jit, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel

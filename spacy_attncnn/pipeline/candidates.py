@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from spacy import registry
-from spacy.strings import get_string_id
 
 from ..errors import InputError
 from ..lazy import LazyModule
 from ..models.batches import Candidates
 from ..models.tokens import Tokens
+from ..relations.names import is_of_type
+from .sentences import fill_sentence_starts
 
 kernels = LazyModule(".kernels", __package__)
 
@@ -51,17 +52,21 @@ class NearbyPairs:
     def __post_init__(self) -> None:
         if self.max_distance < 0:
             raise InputError(f"max_distance must be 0 or more, got {self.max_distance}.")
-        if any(len(pair) != 2 for pair in self.type_pairs or ()):
+        if self.type_pairs == [] or any(len(pair) != 2 for pair in self.type_pairs or ()):
             raise InputError(f'type_pairs must be like [["PERSON", "ORG"]], got {self.type_pairs}.')
 
     def __call__(self, tokens: Tokens) -> Candidates:
         spans, labels = _group(tokens, self.spans_key) if self.spans_key else _ents(tokens)
+        if self.same_sentence:
+            fill_sentence_starts(
+                tokens, kernels.without_sentences(tokens.table, tokens.bounds, spans)
+            )
         bounds, pairs, most = kernels.find_pairs(
             tokens.table, tokens.bounds, spans, self.same_sentence, self.max_distance, MAX_PAIRS
         )
         _check_size(most)
-        if self.type_pairs is not None:
-            pairs = pairs[_has_types(labels[pairs], self.type_pairs)]
+        if self.type_pairs is not None and len(pairs):
+            pairs = pairs[_has_types(tokens, labels, pairs, self.type_pairs)]
         return Candidates(spans, labels, bounds, pairs)
 
 
@@ -73,12 +78,17 @@ def _check_size(pairs: int) -> None:
         )
 
 
-def _has_types(labels: np.ndarray, type_pairs: list[list[str]]) -> np.ndarray:
-    keep = np.zeros(len(labels), bool)
+def _has_types(
+    tokens: Tokens, labels: np.ndarray, pairs: np.ndarray, type_pairs: list[list[str]]
+) -> np.ndarray:
+    """Whether each pair has one of these pairs of types, in either order."""
+    ids, numbers = np.unique(labels, return_inverse=True)
+    names = tokens.strings(ids)
+    wanted = np.zeros((len(ids), len(ids)), bool)
     for pair in type_pairs:
-        ids = np.array([get_string_id(name) for name in pair], np.uint64).view(np.int64)
-        keep |= (labels == ids).all(1) | (labels == ids[::-1]).all(1)
-    return keep
+        one, other = ([is_of_type(name, kind) for name in names] for kind in pair)
+        wanted |= np.outer(one, other) | np.outer(other, one)
+    return wanted[numbers[pairs[:, 0]], numbers[pairs[:, 1]]]
 
 
 def _ents(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:

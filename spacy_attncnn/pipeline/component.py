@@ -1,6 +1,6 @@
 """The `relation_attncnn` pipeline component."""
 
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -25,14 +25,15 @@ from ..models.lexicon import make_lexicon
 from ..models.pretraining import pretrain
 from ..models.relation import Inputs, build_attention_cnn, build_network
 from ..models.shim import NetworkShim, get_shim
-from ..models.tokens import POS, Tokens
+from ..models.tokens import Tokens
 from ..nn import objective
-from ..relations import clear, means_no_relation, store
-from . import decode, storage
+from ..relations import get_annotation, means_no_relation, record
+from ..relations.annotation import source_name
+from . import checks, custom, decode, storage
 from .candidates import Suggester
-from .decode import Entry, kernels
+from .decode import Prediction, kernels
 from .extensions import register_extensions
-from .gold import align_gold, type_names, with_entities
+from .gold import align_gold, retyped, type_names, with_entities
 from .scheme import Scheme
 
 DEFAULT_THRESHOLD = 0.4
@@ -68,12 +69,16 @@ class RelationExtractor(TrainablePipe):
         if temperature <= 0:
             raise InputError(f"The temperature must be above 0, got {temperature}.")
         register_extensions(extension)
+        self.extension, self._symmetric = extension, frozenset(symmetric)
+        self._notices = checks.Notices()
+        self._checked: Scheme | None = None
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
         self.consistency, self.entity_dropout = consistency, entity_dropout
         self.temperature = temperature
         self.cfg = {"threshold": DEFAULT_THRESHOLD}
         self.threshold = threshold
+        self._threshold_changed = False
         self._blank = self.scheme = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
         self._borrowed = False
 
@@ -87,7 +92,14 @@ class RelationExtractor(TrainablePipe):
     def threshold(self, value: float | None) -> None:
         if value is not None and not 0 <= value <= 1:
             raise InputError(f"The threshold must be between 0 and 1, got {value}.")
-        self._threshold = value
+        self._threshold = None if value is None else float(value)
+        self._threshold_changed = True
+
+    @property
+    def symmetric(self) -> frozenset[str]:
+        """The labels without a direction: those trained so, and those that the config names."""
+        self._borrow_bundled()
+        return self.scheme.symmetric | self._symmetric
 
     def _current_threshold(self) -> float:
         return self.cfg["threshold"] if self._threshold is None else self._threshold
@@ -119,25 +131,33 @@ class RelationExtractor(TrainablePipe):
             else:
                 yield from docs
 
-    def predict(self, docs: Iterable[Doc], *, floor: float | None = None) -> list[Entry]:
-        """The records to store. With `floor`, of every label that scores that much."""
+    def predict(self, docs: Iterable[Doc], *, floor: float | None = None) -> list[Prediction]:
+        """Each Doc's relations. With `floor`, every label that scores that much."""
         self._borrow_bundled()
         self._require_weights()
-        tokens = Tokens(list(docs))
+        scheme, tokens = self.scheme, Tokens(list(docs))
+        if self._checked is not scheme:
+            self._check_settings()
+        predictions = decode.no_relations(tokens)
         if not len(tokens.table):
-            return []
-        inputs, scheme = self._prepare(tokens, self.candidates(tokens)), self.scheme
+            return predictions
+        inputs = self._prepare(tokens, custom.suggest(self.candidates, tokens))
         lowest = float(floor or self._current_threshold())
-        rules = self._allowed, lowest, scheme.multi_label, scheme.multi_label or bool(floor)
-        entries = decode.coverage(tokens, self.name)
+        rules = self._allowed, self._merged, lowest, scheme.multi_label
         for chunk, logits, attention in self.model.predict(inputs):
-            found, scores = kernels.choose(logits, chunk.pairs, inputs.types, *rules)
-            entries += decode.relations(
-                *(tokens, inputs.candidates, chunk, found, scores, attention),
-                labels=scheme.labels,
-                source=self.name,
+            every = scheme.multi_label or bool(floor)
+            found, scores = kernels.choose(logits, chunk.pairs, inputs.types, *rules, every)
+            decode.add_relations(
+                predictions,
+                tokens,
+                inputs.candidates,
+                chunk,
+                found,
+                scores,
+                attention,
+                scheme.labels,
             )
-        return entries
+        return predictions
 
     def count_pairs(self, docs: Iterable[Doc]) -> int:
         """How many candidate pairs of these Docs have types that fit a label, and so are scored."""
@@ -145,20 +165,38 @@ class RelationExtractor(TrainablePipe):
         tokens = Tokens(list(docs))
         if not len(tokens.table):
             return 0
-        return len(self._prepare(tokens, self.candidates(tokens)).candidates.pairs)
+        return len(self._prepare(tokens, custom.suggest(self.candidates, tokens)).candidates.pairs)
 
-    def set_annotations(self, docs: Iterable[Doc], scores: list[Entry]) -> None:
-        docs = list(docs)
-        for doc in docs:
+    def set_annotations(self, docs: Iterable[Doc], scores: list[Prediction]) -> None:
+        if not Doc.has_extension(self.extension):  # as after unpickling in another process
+            register_extensions(self.extension)
+        source = source_name(self.extension, self.name)
+        replaced = {source, self.name, None}  # format 1 signs with the component's name alone
+        for doc, (length, fingerprint, pairs) in zip(docs, scores, strict=True):
             if doc.user_data:
-                clear(doc, self.name)
-        for number, start, end, record in scores:
-            store(docs[number], start, end, record)
+                record.clear(doc, replaced.__contains__)
+            if length:
+                record.write(
+                    doc, pairs, source=source, complete=True, length=length, fingerprint=fingerprint
+                )
+
+    def _check_settings(self) -> None:
+        """Hold the config to the labels and types, which are known only once there are weights."""
+        scheme = self.scheme
+        checks.require_labels("symmetric", self._symmetric - scheme.symmetric, scheme.labels)
+        type_pairs = getattr(self.candidates, "type_pairs", None) or ()
+        strings = self.vocab.strings
+        self._notices.warn(checks.unused_type_pairs(type_pairs, scheme, self._allowed, strings))
+        self._merged = scheme.head_first_classes(self._symmetric - scheme.symmetric)
+        self._checked = scheme
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         if self.scorer is None:
             return {}
-        return self.scorer(examples, **{"symmetric": self.scheme.symmetric, **kwargs})
+        examples = list(examples)
+        gold = (fact[1] for example in examples for fact in get_annotation(example.reference)[1])
+        self._notices.warn(checks.unlearnt_labels(gold, self.labels))
+        return self.scorer(examples, **{"symmetric": self.symmetric, **kwargs})
 
     @property
     def _allowed(self) -> np.ndarray:
@@ -167,19 +205,17 @@ class RelationExtractor(TrainablePipe):
     def _prepare(self, tokens: Tokens, candidates: Candidates) -> Inputs:
         """Drop the pairs that no label fits."""
         spans, labels, bounds, pairs = candidates
-        types = self.scheme.type_rows(labels)
+        types = self.scheme.type_rows(labels, tokens.docs[0].vocab.strings)
         if len(pairs):
-            pairs, untagged, known = kernels.screen_pairs(
+            pairs, untagged, unknown = kernels.screen_pairs(
                 tokens.table, spans, pairs, types, self._allowed
             )
             if untagged and self._shim.network.design.pos_width:
-                _require_pos(tokens, candidates)
-            if self.learn_type_pairs and not known:
-                warnings.warn(
-                    f"{self.name} knows only the entity types {', '.join(self.scheme.types)}, and "
-                    "found none of them. Rename the types, or train on the ones that you have.",
-                    stacklevel=1,
-                )
+                checks.require_pos(tokens, candidates)
+            if unknown:
+                names = tokens.strings(np.unique(labels[types == 0]))
+                related = not self.learn_type_pairs
+                self._notices.warn(checks.unknown_types(names, self.scheme, related=related))
         return Inputs(tokens, Candidates(spans, labels, bounds, pairs), types)
 
     # Training
@@ -206,15 +242,23 @@ class RelationExtractor(TrainablePipe):
         elif not self._shim.cfg:
             scheme = scheme.extended(labels=self.scheme.labels)
         self.cfg["threshold"] = DEFAULT_THRESHOLD
-        batches = []
+        scheme = scheme.extended(symmetric=self._symmetric)
+        batches, has_negatives = [], False
         counts: list[int] = []
+        found_as: Counter[tuple[str, str]] = Counter()
         for examples in minibatch(get_examples(), 256):
             tokens = Tokens([with_entities(example) for example in examples])
-            candidates = self.candidates(tokens)
+            candidates = custom.suggest(self.candidates, tokens)
             gold = align_gold(examples, tokens, candidates)
             scheme = gold.teach(scheme, candidates, type_names(tokens, candidates))
             batches.append((tokens, candidates))
             counts += gold.relations_per_pair(scheme)
+            has_negatives |= gold.has_negatives
+            found_as.update(retyped(examples))
+        # Behind a frozen NER, a gold type stands for the one that it is most often found as.
+        rising = reversed(found_as.most_common())
+        aliases = {a: b for (a, b), _ in rising if a not in scheme.types and b in scheme.types}
+        scheme = scheme.extended(aliases=aliases)
         several = sum(count > 1 for count in counts)
         scheme = scheme.extended(multi_label=several > MULTI_LABEL_SHARE * len(counts))
         if not (scheme.signatures or labels or self.scheme.labels):
@@ -222,6 +266,9 @@ class RelationExtractor(TrainablePipe):
                 "The training data has no gold relation between two candidate entities. Make it "
                 "with `attncnn convert` or set_relations(), and check it with `attncnn debug`."
             )
+        checks.require_labels("symmetric", self._symmetric, scheme.labels)
+        if counts and not has_negatives:
+            self._notices.warn([checks.NO_NEGATIVES])
         if start_from:
             self._adopt(scheme)
             return
@@ -230,6 +277,14 @@ class RelationExtractor(TrainablePipe):
         network = build_network(self.model, lexicon, docs[:10], **scheme.sizes)
         pretrain(network, lexicon, batches, cbow=cbow)
         self.scheme = scheme
+        self._check_training_settings()
+
+    def _check_training_settings(self) -> None:
+        design = self._shim.network.design
+        if self.entity_dropout and not (design.type_width and design.encoder_depth):
+            raise InputError("entity_dropout needs a model with type_width and encoder_depth.")
+        if not 0 <= self.entity_dropout <= 1 or self.consistency < 0:
+            raise InputError("entity_dropout must be between 0 and 1, and consistency 0 or more.")
 
     def update(
         self,
@@ -249,9 +304,11 @@ class RelationExtractor(TrainablePipe):
         tokens = Tokens([with_entities(example) for example in examples])
         if not len(tokens.table):
             return losses
-        candidates = self.candidates(tokens)
+        candidates = custom.suggest(self.candidates, tokens)
         gold = align_gold(examples, tokens, candidates)
-        self._adopt(gold.teach(self.scheme, candidates, type_names(tokens, candidates)))
+        scheme = self.scheme.extended(symmetric=self._symmetric)
+        self._adopt(gold.teach(scheme, candidates, type_names(tokens, candidates)))
+        self._check_training_settings()
         inputs = self._prepare(tokens, candidates)
         set_dropout_rate(self.model, drop)
         passes = 2 if self.consistency and drop else 1
@@ -329,35 +386,33 @@ class RelationExtractor(TrainablePipe):
     def _files(self) -> storage.Files:
         self._borrow_bundled()
         self._require_weights()
-        return storage.pack({**self.cfg, "scheme": self.scheme.to_json()}, self.model.to_bytes())
+        settings = {**self.cfg, "scheme": self.scheme.to_json()}
+        if self._threshold_changed:
+            settings |= {"threshold": self.threshold, "threshold_changed": True}
+        return storage.pack(settings, self.model.to_bytes())
 
-    def _load(self, files: storage.Files, origin: object) -> "RelationExtractor":
+    def _load(self, files: storage.Files, origin: object) -> dict[str, Any]:
         settings, weights = storage.unpack(files, origin)
         self.model.from_bytes(weights)
         self.cfg, self._borrowed = {"threshold": settings["threshold"]}, False
-        self.scheme = Scheme.from_json(settings["scheme"]).extended(
-            symmetric=self._blank.symmetric, multi_label=self._blank.multi_label
-        )
-        return self
+        scheme = Scheme.from_json(settings["scheme"])
+        self.scheme = scheme.extended(multi_label=self._blank.multi_label)
+        return settings
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return srsly.msgpack_dumps(self._files())
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "RelationExtractor":
-        return self._load(srsly.msgpack_loads(bytes_data), "these bytes")
+        settings = self._load(srsly.msgpack_loads(bytes_data), "these bytes")
+        if settings.get("threshold_changed"):  # bytes carry no config that could say so
+            self.threshold = settings["threshold"]
+        return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.write(self._files(), Path(path))
+        if self._threshold_changed:
+            storage.write_threshold(Path(path), self._threshold)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RelationExtractor":
-        return self._load(storage.read(Path(path)), path)
-
-
-def _require_pos(tokens: Tokens, candidates: Candidates) -> None:
-    starts = candidates.spans[candidates.pairs[:, 0], 0]
-    untagged = starts[tokens.table[starts, POS] == 0]
-    if not all(tokens.docs[i].has_annotation("POS") for i in np.unique(tokens.doc_of(untagged))):
-        raise InputError(
-            "This Doc has no POS tags. Put a `tagger` and its `attribute_ruler`, or a "
-            "`morphologizer`, before the relation component, or train with pos_width = 0."
-        )
+        self._load(storage.read(Path(path)), path)
+        return self

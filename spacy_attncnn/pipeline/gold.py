@@ -1,7 +1,7 @@
 """Line gold relations up with candidate pairs. What cannot be aligned is unknown, not negative."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +30,17 @@ class Gold(NamedTuple):
 
     def teach(self, scheme: Scheme, candidates: Candidates, types: Sequence[str]) -> Scheme:
         """Extend a scheme with what this gold shows. `types` names each entity's type."""
+        types = list(map(scheme.spellings(types).__getitem__, types))
         signatures, pairs = set(), candidates.pairs.tolist()
         for pair, label, head_first, _ in self.facts:
             head, tail = pairs[pair] if head_first else pairs[pair][::-1]
             signatures.add((types[head], label, types[tail]))
         return scheme.extended(labels=self.labels, types=types, signatures=signatures)
+
+    @property
+    def has_negatives(self) -> bool:
+        """Whether any annotated pair is more likely than not to have no relation."""
+        return self.known.sum() > len({fact.pair for fact in self.facts if fact.score > 0.5})
 
     def relations_per_pair(self, scheme: Scheme) -> Iterable[int]:
         """For each related pair, how many relations it has."""
@@ -49,7 +55,10 @@ class Gold(NamedTuple):
         """(pairs, classes). A gold score below 1, as from a teacher, is a soft target."""
         targets = np.zeros((len(self.known), scheme.sizes["classes"]), np.float32)
         for pair, label, head_first, score in self.facts:
-            targets[pair, scheme.class_of(label, head_first=head_first)] = score
+            # A symmetric label may be given both ways. Under a softmax, those shares add up.
+            at = pair, scheme.class_of(label, head_first=head_first)
+            targets[at] = max(targets[at], score) if scheme.multi_label else targets[at] + score
+        targets = targets.clip(max=1)
         targets[:, 0] = (1 - targets.sum(1)).clip(min=0)
         return targets
 
@@ -83,8 +92,16 @@ def _blurred(found: set[Offsets], gold: set[Offsets]) -> set[Offsets]:
 
 
 def type_names(tokens: Tokens, candidates: Candidates) -> list[str]:
-    strings = tokens.docs[0].vocab.strings
-    return [strings[key] or UNTYPED for key in candidates.labels.view(np.uint64).tolist()]
+    return [name or UNTYPED for name in tokens.strings(candidates.labels)]
+
+
+def retyped(examples: Iterable[Example]) -> Iterator[tuple[str, str]]:
+    """The gold type and the found type of each entity that the pipeline finds under another."""
+    for example in examples:
+        if found := {offsets(entity): entity.label_ for entity in example.predicted.ents}:
+            for entity in example.reference.ents:
+                if found.get(offsets(entity), entity.label_) != entity.label_:
+                    yield entity.label_, found[offsets(entity)]
 
 
 def with_entities(example: Example) -> Doc:

@@ -1,15 +1,14 @@
 """The loops that find pairs and read off predictions. Compiled once, and cached on disk."""
 
 import numpy as np
-from numba import njit
 
+from ..jit import jit
 from ..models.tokens import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, POS, SENT_START
-from ..relations import HEX_DIGITS
 
 _INSIDE, _BEGIN = 1, 3
 
 
-@njit(cache=True, nogil=True)
+@jit
 def find_entities(table: np.ndarray, docs: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """The spans and types of `doc.ents`, and whether any token's entity tag is missing."""
     spans, labels = np.empty((len(table), 2), np.int64), np.empty(len(table), np.int64)
@@ -28,7 +27,21 @@ def find_entities(table: np.ndarray, docs: np.ndarray) -> tuple[np.ndarray, np.n
     return spans[:count], labels[:count], missing
 
 
-@njit(cache=True, nogil=True)
+@jit
+def without_sentences(table: np.ndarray, docs: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The Docs that have two entities or more, and no sentence boundary set either way."""
+    found, count = np.empty(len(docs), np.int64), 0
+    for doc in range(len(docs) - 1):
+        t, end = docs[doc] + 1, docs[doc + 1]
+        while t < end and table[t, SENT_START] == 0:
+            t += 1
+        if t >= end and _first_from(spans[:, 0], end) - _first_from(spans[:, 0], docs[doc]) > 1:
+            found[count] = doc
+            count += 1
+    return found[:count]
+
+
+@jit
 def find_pairs(
     table: np.ndarray,
     docs: np.ndarray,
@@ -66,7 +79,7 @@ def find_pairs(
     return bounds, pairs, most
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _first_from(values: np.ndarray, limit: int) -> int:
     """As `np.searchsorted`, which takes seconds to compile."""
     low, high = 0, len(values)
@@ -76,31 +89,31 @@ def _first_from(values: np.ndarray, limit: int) -> int:
     return low
 
 
-@njit(cache=True, nogil=True)
+@jit
 def screen_pairs(
     table: np.ndarray, spans: np.ndarray, pairs: np.ndarray, types: np.ndarray, allowed: np.ndarray
 ) -> tuple[np.ndarray, bool, bool]:
-    """The pairs whose types fit a label; whether any lacks POS; whether any type is known."""
-    kept, count, untagged, known = np.empty((len(pairs), 2), np.int64), 0, False, False
+    """The pairs whose types fit a label; whether any pair lacks POS, or has an unknown type."""
+    kept, count, untagged, unknown = np.empty((len(pairs), 2), np.int64), 0, False, False
     for p in range(len(pairs)):
         i, j = pairs[p, 0], pairs[p, 1]
         untagged |= table[spans[i, 0], POS] == 0
+        unknown |= types[i] == 0 or types[j] == 0
         kept[count, 0], kept[count, 1] = i, j
         for c in range(1, allowed.shape[2]):
             if allowed[types[i], types[j], c]:
                 count += 1
                 break
-    for row in types:
-        known |= row != 0
-    return kept[:count], untagged, known
+    return kept[:count], untagged, unknown
 
 
-@njit(cache=True, nogil=True)
+@jit
 def choose(
     logits: np.ndarray,
     pairs: np.ndarray,
     types: np.ndarray,
     allowed: np.ndarray,
+    symmetric: np.ndarray,
     threshold: float,
     multi_label: bool,
     every: bool,
@@ -108,39 +121,47 @@ def choose(
     """The pair and class of each relation, and its probability. Class 0 is no relation.
 
     A pair gets its best class or, with `every`, each that passes. With `multi_label`, each class
-    competes with class 0 alone. `allowed` is (types, types, classes).
+    competes with class 0 alone. `allowed` is (types, types, classes). `symmetric` lists the
+    head-first classes of the labels whose two directions count as one.
     """
     classes = logits.shape[1]
     found = np.empty((len(logits) * (classes if every else 1), 2), np.int64)
     scores, shares, count = np.empty(len(found), np.float32), np.empty(classes, np.float32), 0
     for p in range(len(logits)):
         mask, row = allowed[types[pairs[p, 0]], types[pairs[p, 1]]], logits[p]
-        best, total = 0, np.float32(0)
+        highest, total = row[0], np.float32(0)
         for c in range(1, classes):
-            if mask[c] and (best == 0 or row[c] > row[best]):
-                best = c
-        highest = max(row[0], row[best])
+            if mask[c]:
+                highest = max(highest, row[c])
         for c in range(classes):
+            shares[c] = -1  # below every threshold
             if mask[c]:
                 shares[c] = (
                     1 / (1 + np.exp(row[0] - row[c])) if multi_label else np.exp(row[c] - highest)
                 )
                 total += shares[c]
-        for c in range(1, classes):
-            if mask[c] and (every or c == best):
-                score = shares[c] if multi_label else shares[c] / total
-                if score >= np.float32(threshold):
-                    found[count, 0], found[count, 1], scores[count] = p, c, score
-                    count += 1
+        for c in symmetric:
+            both = mask[c] and mask[c + 1] and not multi_label
+            shares[c] = shares[c] + shares[c + 1] if both else max(shares[c], shares[c + 1])
+            shares[c + 1] = -1
+        best = 1
+        for c in range(2, classes):
+            if shares[c] > shares[best]:
+                best = c
+        for c in range(1, classes) if every else range(best, best + 1):
+            score = shares[c] if multi_label else shares[c] / total
+            if score >= np.float32(threshold):
+                found[count, 0], found[count, 1], scores[count] = p, c, score
+                count += 1
     return found[:count], scores[:count]
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _end(table: np.ndarray, token: int) -> int:
     return table[token - 1, IDX] + table[token - 1, LENGTH]
 
 
-@njit(cache=True, nogil=True)
+@jit
 def text_lengths(table: np.ndarray, docs: np.ndarray) -> np.ndarray:
     """Each Doc's characters, up to the end of its last token."""
     lengths = np.zeros(len(docs) - 1, np.int64)
@@ -150,7 +171,7 @@ def text_lengths(table: np.ndarray, docs: np.ndarray) -> np.ndarray:
     return lengths
 
 
-@njit(cache=True, nogil=True)
+@jit
 def locate(
     found: np.ndarray,
     table: np.ndarray,
@@ -161,40 +182,26 @@ def locate(
     source: np.ndarray,
     extents: np.ndarray,
     cell_shifts: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each relation, the numbers and the strings' ids of its record; then each token's offset.
-
-    `decode.relations` names the columns.
+) -> tuple[np.ndarray, ...]:
+    """For each relation: its Doc, its label's number, and what `record.encode_predictions` takes
+    as `characters`, as the string ids of `names`, and as `runs`.
     """
-    numbers, keys = np.empty((len(found), 12), np.int64), np.empty((len(found), 4), np.uint64)
+    doc_of, label_of = np.empty((2, len(found)), np.int64)
+    characters, runs = np.empty((len(found), 6), np.int64), np.empty((len(found), 4), np.int64)
+    keys = np.empty((len(found), 4), np.uint64)
     for r in range(len(found)):
         p, flipped = found[r, 0], 1 - found[r, 1] % 2
-        head, tail, low, high = (
-            pairs[p, flipped],
-            pairs[p, 1 - flipped],
-            extents[p, 0],
-            extents[p, 1],
-        )
-        origin = table[spans[head, 0], IDX]
-        row = (
-            _first_from(docs, spans[head, 0] + 1) - 1,
-            origin,
-            _end(table, spans[head, 1]),
-            (found[r, 1] - 1) // 2,
-            table[spans[tail, 0], IDX] - origin,
-            _end(table, spans[tail, 1]) - origin,
-            table[source[low], IDX] - origin,
-            _end(table, source[high - 1] + 1) - origin,
-            HEX_DIGITS * (high - low),
-            HEX_DIGITS * low,
-            HEX_DIGITS * (low + cell_shifts[p, flipped]),
-            HEX_DIGITS * (low + cell_shifts[p, 1 - flipped]),
-        )
-        for column in range(len(row)):
-            numbers[r, column] = row[column]
-        keys[r, 0], keys[r, 1] = labels[head], table[spans[head, 0], ORTH]
-        keys[r, 2], keys[r, 3] = labels[tail], table[spans[tail, 0], ORTH]
-    offsets = np.empty(len(source), np.uint32)
-    for t in range(len(source)):
-        offsets[t] = table[source[t], IDX]
-    return numbers, keys, offsets
+        low, high = extents[p, 0], extents[p, 1]
+        doc_of[r] = _first_from(docs, spans[pairs[p, 0], 0] + 1) - 1
+        label_of[r] = (found[r, 1] - 1) // 2
+        for role in range(2):  # the head, then the tail
+            side = role ^ flipped
+            entity = pairs[p, side]
+            characters[r, 2 * role] = table[spans[entity, 0], IDX]
+            characters[r, 2 * role + 1] = _end(table, spans[entity, 1])
+            keys[r, 2 * role], keys[r, 2 * role + 1] = labels[entity], table[spans[entity, 0], ORTH]
+            runs[r, 2 + role] = low + cell_shifts[p, side]
+        characters[r, 4] = table[source[low], IDX]
+        characters[r, 5] = _end(table, source[high - 1] + 1)
+        runs[r, 0], runs[r, 1] = high - low, low
+    return doc_of, label_of, characters, keys, runs

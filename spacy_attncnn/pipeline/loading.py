@@ -20,7 +20,9 @@ def load_any(name: str, gpu_id: int = -1) -> Language:
         try:
             spacy.require_gpu(gpu_id)
         except ValueError as error:
-            raise InputError(f"{error}. A GPU needs the [cuda12x] extra.") from error
+            raise InputError(
+                f"{error}. A GPU needs the [cuda13x] or [cuda12x] extra, to match PyTorch."
+            ) from error
     try:
         return spacy.load(name)
     except InputError:
@@ -32,17 +34,21 @@ def load_any(name: str, gpu_id: int = -1) -> Language:
 def load_pipeline(name: str, *, threshold: float | None = None, gpu_id: int = -1) -> Language:
     """A pipeline with no relation component of its own gets the bundled one."""
     nlp = load_any(name, gpu_id)
-    if not any(isinstance(component, RelationExtractor) for _, component in nlp.pipeline):
+    if not extractors_of(nlp):
         nlp.add_pipe(FACTORY)
     if threshold is not None:
-        extractor_of(nlp).threshold = threshold
+        for extractor in extractors_of(nlp):
+            extractor.threshold = threshold
     return nlp
 
 
+def extractors_of(nlp: Language) -> list[RelationExtractor]:
+    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)]
+
+
 def extractor_of(nlp: Language) -> RelationExtractor:
-    return [component for _, component in nlp.pipeline if isinstance(component, RelationExtractor)][
-        -1
-    ]
+    """The last relation component."""
+    return extractors_of(nlp)[-1]
 
 
 def entity_finders(nlp: Language) -> list[str]:

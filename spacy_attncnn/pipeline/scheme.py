@@ -1,14 +1,15 @@
 """What a component has learnt of its corpus: labels, entity types, and which go together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from spacy.strings import get_string_id
+from spacy.strings import StringStore
 
 from ..relations import UNTYPED
+from ..relations.names import nearest_type, same_type
 
 Signature = tuple[str, str, str]
 """Head type, label, tail type."""
@@ -25,6 +26,8 @@ class Scheme:
     signatures: frozenset[Signature] = field(default_factory=frozenset)
     symmetric: frozenset[str] = field(default_factory=frozenset)
     multi_label: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """for a corpus's name of an entity type, the one of `types` that it stands for"""
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -38,6 +41,7 @@ class Scheme:
         signatures: Iterable[Signature] = (),
         symmetric: Iterable[str] = (),
         multi_label: bool = False,
+        aliases: Mapping[str, str] = {},
     ) -> "Scheme":
         """A scheme that knows these too, with nothing renumbered; itself if none is new."""
         scheme = Scheme(
@@ -46,17 +50,39 @@ class Scheme:
             self.signatures.union(signatures),
             self.symmetric.union(symmetric),
             self.multi_label or multi_label,
+            {**aliases, **self.aliases},
         )
         return self if scheme == self else scheme
 
     def class_of(self, label: str, *, head_first: bool) -> int:
         return 1 + 2 * self.labels.index(label) + (not head_first and label not in self.symmetric)
 
-    def type_rows(self, ids: np.ndarray) -> np.ndarray:
-        """A corpus without types stands for entities of every type."""
-        rows = self._type_rows
-        other = 1 if self.types == (UNTYPED,) else 0
-        return np.array([rows.get(i, other) for i in ids.tolist()], np.int64)
+    def spellings(self, names: Iterable[str]) -> dict[str, str]:
+        """For each type of some training data, the known one that it is a name of, or itself."""
+        known, spellings = [*self.types, *self.aliases], {}
+        for name in sorted(set(names)):
+            found = same_type(name, known) or name
+            spellings[name] = self.aliases.get(found, found)
+            known.append(found)
+        return spellings
+
+    def type_row(self, name: str) -> int:
+        """The number of the known type that best stands for this one, or 0 if none does."""
+        if self.types == (UNTYPED,):  # a corpus without types stands for entities of every type
+            return 1
+        found = nearest_type(name or UNTYPED, [*self.types, *self.aliases])
+        return 0 if found is None else 1 + self.types.index(self.aliases.get(found, found))
+
+    def type_rows(self, ids: np.ndarray, strings: StringStore) -> np.ndarray:
+        """`type_row` for each of these string ids."""
+        rows, keys = self._type_rows, ids.view(np.uint64).tolist()
+        for key in set(keys).difference(rows):
+            rows[key] = self.type_row(strings[key])
+        return np.array([rows[key] for key in keys], np.int64)
+
+    def head_first_classes(self, labels: Iterable[str]) -> np.ndarray:
+        known = set(labels).intersection(self.labels)
+        return np.array([self.class_of(label, head_first=True) for label in known], np.int64)
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -80,8 +106,8 @@ class Scheme:
 
     @cached_property
     def _type_rows(self) -> dict[int, int]:
-        ids = np.array([get_string_id(name) for name in self.types], np.uint64).view(np.int64)
-        return {key: row for row, key in enumerate(ids.tolist(), 1)}
+        """What `type_rows` has looked up so far."""
+        return {}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -90,6 +116,7 @@ class Scheme:
             "signatures": sorted(map(list, self.signatures)),
             "symmetric": sorted(self.symmetric),
             "multi_label": self.multi_label,
+            "aliases": dict(self.aliases),
         }
 
     @classmethod
@@ -100,4 +127,5 @@ class Scheme:
             frozenset(map(tuple, data["signatures"])),
             frozenset(data["symmetric"]),
             data["multi_label"],
+            data.get("aliases", {}),
         )

@@ -1,13 +1,17 @@
 """Precision, recall and F1 of relations, matched by character offsets."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from spacy import registry
+from spacy.cli.evaluate import print_prf_per_type
 from spacy.scorer import PRFScore
 from spacy.training import Example
+from wasabi import msg
 
 from ..relations import Offsets, Relation, get_coverage, get_relations, offsets
 
@@ -39,7 +43,20 @@ def compare(examples: Iterable[Example], symmetric: Collection[str] = ()) -> Ite
 def score_relations(
     examples: Iterable[Example], *, symmetric: Collection[str] = (), **_: Any
 ) -> dict[str, Any]:
-    return summarise([(c.gold.keys(), c.predicted.keys()) for c in compare(examples, symmetric)])
+    scores = summarise([(c.gold.keys(), c.predicted.keys()) for c in compare(examples, symmetric)])
+    if scores["rel_per_type"] and _in_spacy_evaluate():
+        micro = {key: scores[f"rel_micro_{key}"] for key in "prf"}
+        print_prf_per_type(msg, {**scores["rel_per_type"], "Micro": micro}, "Relations", "label")
+    return scores
+
+
+def _in_spacy_evaluate() -> bool:
+    """That command prints a fixed list of spaCy's own scores, and has no hook for a plugin's."""
+    program, *arguments = sys.argv or [""]
+    is_spacy = "spacy" in (Path(program).stem, Path(program).parent.name)
+    return is_spacy and (
+        arguments[:1] == ["evaluate"] or arguments[:2] == ["benchmark", "accuracy"]
+    )
 
 
 def summarise(docs: Collection[tuple[Iterable[Key], Iterable[Key]]]) -> dict[str, Any]:

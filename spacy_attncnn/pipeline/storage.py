@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from spacy.util import load_config
+
 from ..errors import InputError
 from ..files import BUNDLED, atomic
 from ..models.shim import FORMAT_VERSION, check_version
@@ -47,6 +49,19 @@ def write(files: Files, folder: Path) -> None:
     with ExitStack() as stack:
         for name, content in files.items():
             stack.enter_context(atomic(folder / name)).write_bytes(content)
+
+
+def write_threshold(folder: Path, threshold: float | None) -> None:
+    """Put a threshold in the config.cfg of the pipeline that has this component's folder, if any.
+
+    Loading takes the threshold from that file, and spaCy writes there only what it was given.
+    """
+    path = folder.parent / "config.cfg"
+    config = load_config(path) if path.is_file() else None
+    if config and folder.name in config.get("components", {}):
+        config["components"][folder.name]["threshold"] = threshold
+        with atomic(path) as scratch:
+            config.to_disk(scratch, interpolate=False)
 
 
 def _checksum(settings: dict[str, Any], model: bytes) -> int:
