@@ -14,6 +14,7 @@ from spacy_attncnn.models.vectors import WordVectors
 from spacy_attncnn.relations import UNTYPED, get_coverage
 from spacy_attncnn.training import augment, nouns
 from spacy_attncnn.training.corpus import read_docs, write_docs
+from spacy_attncnn.training.distill import teach
 
 ENGLISH = spacy.blank("en")
 
@@ -83,3 +84,33 @@ def test_a_student_gives_the_teachers_probability_at_any_temperature(multi_label
     set_relations(gold, [Relation(gold.ents[0], "causes", gold.ents[1], 0.9)])
     nlp = fit(blank(temperature=2, multi_label=multi_label), as_examples([gold]), steps=200)
     assert get_relations(nlp(storm()))[0].score == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "gold", [[(0, "near", 1)], [(1, "near", 0)], [(0, "near", 1), (1, "near", 0)]]
+)
+def test_a_symmetric_label_keeps_its_full_probability(gold):
+    teacher = fit(blank(symmetric=["near"]), as_examples([storm((0, "near", 1))]), 30)
+    (doc,) = teach([storm(*gold)], [teacher])
+    assert [rel.score for rel in get_relations(doc)] == [pytest.approx(1, abs=0.02)]
+
+
+def test_gold_that_the_teacher_cannot_give_keeps_its_full_probability():
+    teacher = fit(blank(), as_examples([storm((0, "near", 1))]), 30)
+    (doc,) = teach([storm((0, "causes", 1))], [teacher])
+    assert {rel.label: rel.score for rel in get_relations(doc)}["causes"] == 1
+
+
+def test_a_student_adds_up_the_directions_of_its_symmetric_label():
+    gold = storm()
+    one, other = gold.ents
+    set_relations(gold, [Relation(one, "near", other, 0.5), Relation(other, "near", one, 0.45)])
+    nlp = fit(blank(symmetric=["near"]), as_examples([gold]), steps=100)
+    assert get_relations(nlp(storm()))[0].score == pytest.approx(0.95, abs=0.05)
+
+
+def test_teachers_are_averaged():
+    teachers = [fit(blank(), as_examples([storm((0, label, 1))]), 30) for label in "ab"]
+    (doc,) = teach([storm()], teachers)
+    scores = {rel.label: rel.score for rel in get_relations(doc)}
+    assert scores == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.02)

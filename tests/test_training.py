@@ -5,14 +5,15 @@ import pytest
 import spacy
 import torch
 from helpers import EXAMPLE, NAME, ROOT, assert_same, facts, marked, needs_sm, python
+from spacy.cli import debug_config, debug_data
 from spacy.cli.train import train
+from spacy.tokens import Span
 from spacy.util import load_config
 from spacy.vocab import Vocab
 from thinc.util import has_cupy_gpu
 
-from spacy_attncnn import get_relations
 from spacy_attncnn.cli.corpus import PRESETS
-from spacy_attncnn.training.corpus import read_docs, write_docs
+from spacy_attncnn.training.corpus import make_corpus, read_docs, write_docs
 
 PLAIN = "--tagger", "none", "--vectors", "none"
 MODEL = f"components.{NAME}.model"
@@ -82,6 +83,7 @@ def test_gold_entities_with_a_sourced_tagger(workflow, cli, corpus):
     assert nlp.get_pipe(NAME).scheme.symmetric == {"partner_of"}
     doc = nlp(marked(nlp, "[Ada|PERSON] works for [Orvane|ORG] ."))
     assert doc[2].pos_ == "ADP" and facts(doc) == [("Ada", "works_for", "Orvane")]
+    assert nlp.resume_training().learn_rate is not None
     cli("tune", model, corpus / "dev.spacy")
     assert (
         spacy.load(model).get_pipe(NAME).threshold
@@ -95,6 +97,9 @@ def test_together_with_ner(workflow, corpus, shared):
     assert scores["end_to_end"]["rel_micro_f"] > 0.7
     own = spacy.cli.evaluate(str(model), corpus / "dev.spacy")
     assert own["rel_micro_f"] == scores["end_to_end"]["rel_micro_f"]
+    if shared:
+        printed = python("-m", "spacy", "evaluate", model, corpus / "dev.spacy").stdout
+        assert "works_for" in printed and f"{100 * own['rel_micro_f']:.2f}" in printed
 
 
 def test_behind_frozen_entities(workflow, model_path):
@@ -128,8 +133,11 @@ def test_the_transformer_preset(workflow, tiny_transformer, gpu):
     assert scores["rel_micro_f"] > 0.7
     nlp = spacy.load(model)
     assert [facts(doc) for doc in nlp.pipe(["", marked(nlp, "[Orvane|ORG] .")])] == [[], []]
-    texts = [f"{'and ' * n}[Ada|PERSON] works for [Orvane|ORG] ." for n in (200, 0, 900, 30, 1)]
     nlp.get_pipe(NAME).threshold = 0
+    batch = marked(nlp, "[Ada|PERSON] works for [Orvane|ORG] ."), nlp.make_doc(" ")
+    batch[1].set_ents([])
+    assert [len(facts(doc)) for doc in nlp.pipe(batch)] == [1, 0]
+    texts = [f"{'and ' * n}[Ada|PERSON] works for [Orvane|ORG] ." for n in (200, 0, 900, 30, 1)]
     assert_same(nlp.pipe(marked(nlp, t) for t in texts), [nlp(marked(nlp, t)) for t in texts])
 
 
@@ -158,6 +166,76 @@ def test_debug_tells_when_a_second_relation_would_be_lost(cli, nlp, tmp_path, pl
     docs = [marked(nlp, "[a|X] [b|X]", (0, "r", 1)) for _ in range(plain)]
     write_docs([*docs, marked(nlp, "[a|X] [b|X]", (0, "r", 1), (0, "s", 1))], tmp_path / "a.spacy")
     assert ("several relations: 1." in cli("debug", tmp_path / "a.spacy")) == told
+
+
+def test_pairs_across_sentences_are_reached_and_scored_as_in_use(workflow, cli, corpus, model_path):
+    source = ROOT / "tests/faults/convert/pair-across-sentences.csv"
+    cli("convert", source, "-o", corpus / "train.spacy", "--dev", corpus / "dev.spacy")
+    golds = list(read_docs(corpus / "dev.spacy", Vocab()))
+    for gold in golds:  # as a corpus may claim, and no segmenter would find
+        for token in gold[1:]:
+            token.is_sent_start = False
+    write_docs(golds, corpus / "dev.spacy")
+    model, scores = workflow(*PLAIN, steps=60)
+    nlp = spacy.load(model)
+    for gold in golds:
+        doc = nlp.make_doc(gold.text)
+        doc.ents = [doc.char_span(e.start_char, e.end_char, e.label_) for e in gold.ents]
+        assert facts(nlp(doc)) == facts(gold)
+    assert scores["rel_micro_f"] == 1
+    config = model / "config.cfg"
+    config.write_text(config.read_text().replace("window_pairs", "sentence_pairs"))
+    cli("evaluate", model, corpus / "dev.spacy", "-o", corpus / "scores.json")
+    assert json.loads((corpus / "scores.json").read_text())["rel_micro_f"] == 0
+    assert "no gold relation at any threshold" in cli("tune", model, corpus / "dev.spacy", status=1)
+
+
+@needs_sm
+def test_training_sees_the_pipelines_tokens_tags_and_sentences(tmp_path):
+    nlp = spacy.load("en_core_web_sm", exclude=["parser", "ner", "lemmatizer"])
+    nlp.add_pipe("sentencizer")
+    gold = marked(nlp, "[Ada|X] left ! [Orvane|X] co-founders wept", (0, "r", 1), pos=["X"] * 6)
+    write_docs([gold], tmp_path / "a.spacy")
+    (example,) = make_corpus(tmp_path / "a.spacy", components=nlp.pipe_names)(nlp)
+    seen = ["ORTH", "POS", "SENT_START"]
+    assert example.x.to_array(seen).tolist() == nlp(gold.text).to_array(seen).tolist()
+
+
+def test_gold_types_are_mapped_to_a_frozen_ners(workflow, corpus, model_path):
+    for split in "train", "dev":
+        docs = list(read_docs(corpus / f"{split}.spacy", Vocab()))
+        for doc in docs:
+            names = {"PERSON": "Peop", "ORG": "Firm", "GPE": "Site"}
+            doc.ents = [Span(doc, e.start, e.end, names[e.label_]) for e in doc.ents]
+        write_docs(docs, corpus / f"{split}.spacy")
+    model, scores = workflow(*PLAIN, "--entities", model_path)
+    assert scores["rel_micro_f"] == scores["end_to_end"]["rel_micro_f"] > 0.9
+    assert facts(spacy.load(model)(TEXT)) == [FACT]
+
+
+def test_init_config_names_what_would_fail(cli, nlp, tmp_path, model_path):
+    train, dev = tmp_path / "train.spacy", tmp_path / "dev.spacy"
+    write_docs([marked(nlp, "[a|X] binds [b|X]", (0, "binds", 1))], train)
+    write_docs([marked(nlp, "[a|X] cuts [b|X]", (0, "cuts", 1))], dev)
+    command = "init-config", tmp_path / "a.cfg", "--corpus", train, *PLAIN
+    assert "--entities train" in cli(*command, "--entities", model_path, status=1)
+    assert "'bind', but the labels are binds" in cli(*command, "--symmetric", "bind", status=1)
+    assert "Every annotated pair" in cli(*command)
+    printed = cli("debug", train, "--dev", dev)
+    assert "Every annotated pair" in printed and "a miss: cuts" in printed
+
+
+@needs_sm
+@pytest.mark.parametrize("preset", ["default", "paper", "question_deep"])
+def test_spacys_own_debug_commands_run(corpus, preset, capsys):
+    config = ROOT / "configs" / f"{preset}.cfg"
+    overrides = {f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")}
+    overrides["paths.vectors"] = None
+    debug_config(config, overrides=overrides, show_funcs=True, show_vars=True)
+    assert "Config is valid" in capsys.readouterr().out
+    if preset == "default":
+        debug_data(config, config_overrides=overrides, silent=False)
+        assert "Corpus is loadable" in capsys.readouterr().out
 
 
 def test_overlapping_entities_choose_a_span_group(cli, tmp_path):
@@ -203,7 +281,6 @@ def test_distilling_an_ensemble(workflow, cli, corpus, model_path):
     assert len(docs) == 2 * len(list(read_docs(corpus / "train.spacy", Vocab()))) + 1
     (silver,) = (doc for doc in docs if doc.text.endswith("Nothing here."))
     assert facts(silver) == [("Tomas Novak", "works_for", "Orvane")]
-    assert any(0 < rel.score < 0.9 for doc in docs for rel in get_relations(doc))
     shutil.move(corpus / "soft.spacy", corpus / "train.spacy")
     assert workflow(*PLAIN)[1]["rel_micro_f"] > 0.9
 

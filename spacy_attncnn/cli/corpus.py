@@ -1,28 +1,34 @@
 """From a corpus to a training config: `debug` and `init-config`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import spacy
+from spacy.tokens import Doc
 from spacy.util import load_config
 from spacy.vocab import Vocab
 from typer import Argument, Option
 
 from ..errors import InputError
 from ..files import atomic, check_distinct
-from ..pipeline.candidates import Suggester
+from ..pipeline import checks
+from ..pipeline.candidates import NearbyPairs, Suggester
 from ..pipeline.component import MULTI_LABEL_SHARE
 from ..pipeline.factory import FACTORY
+from ..pipeline.loading import entity_finders, load_any
 from ..questions import config as question_configs
+from ..relations import get_relations
 from ..training import config as configs
 from ..training.corpus import corpus_files, read_gold
-from ..training.survey import shared_texts, survey_corpus
+from ..training.survey import Survey, found_share, shared_texts, survey_corpus
 from . import terminal
-from .terminal import Corpus, Lang, print_table, say
+from .terminal import Corpus, Lang, print_table, say, warn
 
 PRESETS = *configs.PRESETS, *question_configs.PRESETS
+LEAST_FOUND = 0.1
+"""A frozen NER must find both entities of this share of the gold relations."""
 
 
 def debug(
@@ -31,10 +37,12 @@ def debug(
     config: Annotated[
         Path | None, Option(exists=True, help="Use this config's candidates, not the default.")
     ] = None,
+    lang: Lang = "en",
 ) -> None:
     """Show what is in a corpus, and what training would miss."""
     docs = read_gold(data, Vocab())
-    survey = survey_corpus(docs, _candidates(config) if config else None)
+    settings = load_config(config, interpolate=True) if config else {}
+    survey = survey_corpus(docs, settings.get("nlp", {}).get("lang", lang), _candidates(settings))
     total = len(survey.distances)
     say(
         f"{survey.docs:,} texts, {survey.words:,} words, {survey.entity_types.total():,} entities, "
@@ -57,20 +65,35 @@ def debug(
         print_table(
             ["Median", "90%", "99%", "Most"], [distances.tolist()], "Distance, in tokens between"
         )
-    missed = sum(map(len, survey.unreachable.values()))
-    print(f"\nUnreachable: the candidates miss {missed:,} of {total:,} gold relations.")
-    for cause, relations in survey.unreachable.items():
-        say(f"  {len(relations):,}: {survey.remedies()[cause]}")
-        _examples(f"{rel.head.text} → {rel.label} → {rel.tail.text}" for rel in relations)
+    print()
+    _print_unreachable(survey)
+    _warn_of_no_negatives(survey)
     if 0 < (several := survey.with_several) <= MULTI_LABEL_SHARE * len(survey.related_pairs):
         say(
             f"Pairs with several relations: {several:,}. That is so few that the model will give a "
             "pair one relation at most, unless you set multi_label = true."
         )
     if dev:
-        shared = shared_texts(docs, read_gold(dev, Vocab()))
+        dev_docs = read_gold(dev, Vocab())
+        dev_labels = (rel.label for doc in dev_docs for rel in get_relations(doc))
+        for message in checks.unlearnt_labels(dev_labels, survey.labels):
+            warn(f"Warning: {message}")
+        shared = shared_texts(docs, dev_docs)
         print(f"\n{len(shared):,} texts are shared by train and dev.")
         _examples(shared)
+
+
+def _print_unreachable(survey: Survey) -> None:
+    missed, total = sum(map(len, survey.unreachable.values())), len(survey.distances)
+    say(f"Unreachable: the candidates miss {missed:,} of {total:,} gold relations.")
+    for cause, relations in survey.unreachable.items():
+        say(f"  {len(relations):,}: {survey.remedies()[cause]}")
+        _examples(f"{rel.head.text} → {rel.label} → {rel.tail.text}" for rel in relations)
+
+
+def _warn_of_no_negatives(survey: Survey) -> None:
+    if survey.related_pairs and not survey.negatives:
+        warn(f"Warning: {checks.NO_NEGATIVES}")
 
 
 def _examples(lines: Iterable[str]) -> None:
@@ -78,8 +101,8 @@ def _examples(lines: Iterable[str]) -> None:
         say(f"      {line[:150]}")
 
 
-def _candidates(config: Path) -> Suggester | None:
-    for block in load_config(config, interpolate=True).get("components", {}).values():
+def _candidates(config: Mapping[str, Any]) -> Suggester | None:
+    for block in config.get("components", {}).values():
         if block.get("factory") == FACTORY and "candidates" in block:
             return spacy.registry.resolve({"it": block["candidates"]})["it"]
     return None
@@ -122,12 +145,39 @@ def init_config(
         text = question_configs.question_config(choices)
     else:
         if corpus:
-            survey = survey_corpus(read_gold(corpus, Vocab()))
-            if not survey.labels:
-                raise InputError(f"{corpus} has no relations. Make it with `attncnn convert`.")
-            choices = survey.fit(choices)
+            choices = _fitted(choices, corpus)
         text = configs.relation_config(choices)
     with atomic(output) as path:
         path.write_text(text, encoding="utf-8")
     say(f"Wrote {output}. Train with:")
     say(f"  python -m spacy train {output} -o training --paths.train TRAIN --paths.dev DEV")
+
+
+def _fitted(choices: configs.Choices, corpus: Path) -> configs.Choices:
+    """Fit the choices to a corpus, and say what training on it would still miss."""
+    golds = read_gold(corpus, Vocab())
+    survey = survey_corpus(golds, choices.lang)
+    if not survey.labels:
+        raise InputError(f"{corpus} has no relations. Make it with `attncnn convert`.")
+    if not choices.start_from:  # which may have labels that the corpus lacks
+        checks.require_labels("--symmetric", choices.symmetric, survey.labels)
+    choices = survey.fit(choices)
+    if choices.entities not in ("gold", "train"):
+        _check_found(choices.entities, golds)
+    if survey.unreachable:
+        chosen = NearbyPairs(choices.same_sentence, choices.max_distance, choices.spans_key)
+        survey = survey_corpus(golds, choices.lang, chosen)
+    if survey.unreachable:
+        _print_unreachable(survey)
+    _warn_of_no_negatives(survey)
+    return choices
+
+
+def _check_found(pipeline: str, golds: list[Doc]) -> None:
+    nlp = load_any(pipeline)
+    nlp.select_pipes(disable=[n for n in nlp.pipe_names if nlp.get_pipe_meta(n).factory == FACTORY])
+    found, total = found_share(nlp, golds)
+    message = f"{pipeline} finds both entities of {found:,} in a sample of {total:,} gold relations"
+    if found < LEAST_FOUND * total and entity_finders(nlp):
+        raise InputError(f"{message}. Pass --entities train, to learn this corpus's entities.")
+    say(f"{message}. Only such relations are learnt from, and found in use.")

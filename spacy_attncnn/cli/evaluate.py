@@ -4,14 +4,13 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from spacy.util import load_config
 from typer import Argument, Option
 
 from ..errors import InputError
 from ..files import atomic, check_distinct
 from ..pages.report import render_report
-from ..pipeline.component import RelationExtractor
-from ..pipeline.loading import entity_finders, extractor_of, load_any, load_pipeline
+from ..pipeline.loading import entity_finders, extractor_of, extractors_of, load_any, load_pipeline
+from ..pipeline.storage import write_threshold
 from ..training import evaluation
 from ..training.corpus import corpus_files, read_gold, uses_span_group
 from .terminal import Corpus, GpuId, Model, Threshold, percent, print_table, say
@@ -82,13 +81,17 @@ def _print_scores(name: str, run: evaluation.Evaluation) -> None:
 def tune(
     model: Annotated[Path, Argument(exists=True, file_okay=False, help="A pipeline's folder.")],
     dev: Corpus,
-    end_to_end: Annotated[bool, Option(help="Use the entities that the pipeline finds.")] = False,
+    end_to_end: Annotated[
+        bool | None, Option(help="Use the entities that it finds. The default if it finds any.")
+    ] = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Find the threshold with the best micro-F1 on dev data, and save it in the pipeline."""
     nlp = load_any(str(model), gpu_id)
-    if not any(isinstance(component, RelationExtractor) for _, component in nlp.pipeline):
+    if not extractors_of(nlp):
         raise InputError(f"{model} has no relation component to tune.")
+    if end_to_end is None:
+        end_to_end = bool(entity_finders(nlp))
     run = evaluation.evaluate(
         nlp, read_gold(dev, nlp.vocab, group=uses_span_group(nlp)), end_to_end=end_to_end
     )
@@ -97,9 +100,7 @@ def tune(
         (threshold, *map(percent, (score.precision, score.recall, score.fscore)))
         for threshold, score in run.curve().items()
     )
-    print_table(["Threshold", "P", "R", "F1"], rows)
-    config = load_config(model / "config.cfg")
-    config["components"][extractor_of(nlp).name]["threshold"] = best
-    with atomic(model / "config.cfg") as path:
-        config.to_disk(path, interpolate=False)
+    title = "End to end" if end_to_end else "With gold entities"
+    print_table(["Threshold", "P", "R", "F1"], rows, title)
+    write_threshold(model / extractor_of(nlp).name, best)
     say(f"Saved the threshold {best} in {model / 'config.cfg'}.")

@@ -1,7 +1,14 @@
 """Training configs for the question models."""
 
 from ..errors import InputError
-from ..training.config import AUTO, Choices, render, source_components, stock_pipeline
+from ..training.config import (
+    AUTO,
+    Choices,
+    default_tokenizer,
+    render,
+    source_components,
+    stock_pipeline,
+)
 
 PRESETS = {"question_parallel": "attncnn.ParallelCNN.v1", "question_deep": "attncnn.DeepCNN.v1"}
 
@@ -14,6 +21,7 @@ def question_config(choices: Choices) -> str:
     return render(
         "question.cfg",
         lang=choices.lang,
+        tokenizer=default_tokenizer(choices.lang),
         architecture=PRESETS[choices.preset],
         vectors=stock_pipeline(choices.lang, "lg") if choices.vectors == AUTO else choices.vectors,
         sourced=source_components(choices.entities, ("ner",))[0] if masked else {},

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from spacy.util import load_config
+from spacy.util import get_lang_class, load_config
 
 from ..errors import InputError
 from ..files import pipeline_folder
@@ -78,6 +78,13 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
+def default_tokenizer(lang: str) -> dict[str, Any]:
+    try:
+        return dict(get_lang_class(lang).default_config["nlp"]["tokenizer"])
+    except ImportError as error:
+        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
+
+
 def stock_pipeline(lang: str, size: str) -> str:
     return f"{lang}_core_{'web' if lang in ('en', 'zh') else 'news'}_{size}"
 
@@ -125,7 +132,8 @@ def relation_config(choices: Choices) -> str:
         "relation.cfg",
         **values | {"steps": choices.steps or STEPS[preset]},
         sourced=sourced,
-        tokenizer=tokenizer,
+        tokenizer=tokenizer or default_tokenizer(lang),
+        copies_tokenizer=bool(tokenizer),
         frozen=frozen,
         trained=trained,
         model=model,

@@ -16,9 +16,10 @@ from spacy.vocab import Vocab
 
 from ..errors import InputError
 from ..pipeline.gold import copy_entities
-from ..relations import SPANS_KEY
+from ..relations import SPANS_KEY, offsets
 
-TAGGING = "tagger", "morphologizer", "attribute_ruler"
+TAGGERS = "tagger", "morphologizer"
+TAGGING = *TAGGERS, "attribute_ruler"
 
 # `spacy train` makes each reader twice: to initialize a pipeline, and to train it.
 _examples: "WeakKeyDictionary[Language, dict[tuple, list[Example]]]" = WeakKeyDictionary()
@@ -68,17 +69,40 @@ def read_gold(path: Path, vocab: Vocab, *, group: bool = True) -> list[Doc]:
 
 
 def unannotated(gold: Doc, *, entities: bool, vocab: Vocab | None = None) -> Doc:
-    """A Doc with the gold's tokens, POS tags and sentences, and perhaps its entities."""
+    """A Doc with the gold's tokens and POS tags, and perhaps its entities."""
     doc = Doc(
         gold.vocab if vocab is None else vocab,
         [t.text for t in gold],
         [bool(t.whitespace_) for t in gold],
     )
-    kept = ["POS", "SENT_START"]
-    doc.from_array(kept, gold.to_array(kept))
+    doc.from_array(["POS"], gold.to_array(["POS"]))
     if entities:
         copy_entities(gold, doc, ents=True, spans=list(gold.spans))
     return doc
+
+
+def as_in_use(nlp: Language, golds: Iterable[Doc], *, entities: bool, tagged: bool) -> list[Doc]:
+    """The gold texts as the pipeline would get them in use, perhaps with the gold entities.
+
+    The corpus's sentences are dropped, and so are its tags if the Docs will be `tagged`. Its tokens
+    are kept only where its tags, or entities that end inside a token, depend on them.
+    """
+    docs = []
+    for gold in golds:
+        text = gold.text
+        doc = nlp.make_doc(text)
+        given = chain(gold.ents, *gold.spans.values()) if entities else ()
+        fits = all(doc.char_span(*offsets(span)) is not None for span in given)
+        if not fits or doc.text != text or (not tagged and gold.has_annotation("POS")):
+            doc = unannotated(gold, entities=False, vocab=nlp.vocab)
+        if entities:
+            copy_entities(gold, doc, ents=True, spans=list(gold.spans))
+        docs.append(doc)
+    return docs
+
+
+def any_tagger(nlp: Language, components: Iterable[str]) -> bool:
+    return any(nlp.get_pipe_meta(name).factory in TAGGERS for name in components)
 
 
 def uses_span_group(nlp: Language) -> bool:
@@ -87,13 +111,10 @@ def uses_span_group(nlp: Language) -> bool:
 
 
 def annotate(nlp: Language, docs: Iterable[Doc], components: Sequence[str]) -> None:
-    """Run components in place, disabled or not. Docs that have POS tags are not tagged again."""
+    """Run components in place, disabled or not."""
     docs = list(docs)
-    untagged = [doc for doc in docs if not doc.has_annotation("POS")]
-    for name in components:
-        tags = nlp.get_pipe_meta(name).factory in TAGGING
-        component, chosen = nlp.get_pipe(name), untagged if tags else docs
-        for _ in component.pipe(chosen) if hasattr(component, "pipe") else map(component, chosen):
+    for component in map(nlp.get_pipe, components):
+        for _ in component.pipe(docs) if hasattr(component, "pipe") else map(component, docs):
             pass
 
 
@@ -112,7 +133,7 @@ def make_corpus(
         key, known = (*files, gold_entities, *components), _examples.setdefault(nlp, {})
         if key not in known:
             golds = read_gold(Path(path), nlp.vocab, group=uses_span_group(nlp))
-            docs = [unannotated(gold, entities=gold_entities) for gold in golds]
+            docs = as_in_use(nlp, golds, entities=gold_entities, tagged=any_tagger(nlp, components))
             annotate(nlp, docs, components)
             known[key] = list(map(Example, docs, golds))
         return iter(known[key])

@@ -8,7 +8,15 @@ from spacy.tokens import Doc, Span
 
 from ..batching import batched
 from ..pipeline.loading import entity_finders, extractor_of
-from ..relations import SPANS_KEY, Offsets, Relation, get_annotation, offsets, set_relations
+from ..relations import (
+    SPANS_KEY,
+    Offsets,
+    Relation,
+    get_annotation,
+    get_coverage,
+    offsets,
+    set_relations,
+)
 from .corpus import unannotated, uses_span_group
 
 FLOOR = 0.002
@@ -22,18 +30,28 @@ Fact = tuple[Offsets, str, Offsets]
 
 def teach(docs: Iterable[Doc], teachers: Sequence[Language]) -> Iterator[Doc]:
     """Set the teachers' mean probabilities on Docs that have entities, mixed with any gold."""
+    symmetric = {label for teacher in teachers for label in extractor_of(teacher).symmetric}
+
+    def facts(doc: Doc) -> Iterator[tuple[Fact, float]]:
+        """A symmetric label takes the first entity as head, as a teacher gives it."""
+        for head, label, tail, score in get_annotation(doc)[1]:
+            turned = label in symmetric and tail < head
+            yield (tail, label, head) if turned else (head, label, tail), score
+
     for batch in batched(docs, len, most=4096, total=TOKENS_PER_BATCH):
         totals: list[dict[Fact, float]] = [defaultdict(float) for _ in batch]
         for teacher in teachers:
             for total, doc in zip(totals, _predict(teacher, batch), strict=True):
-                for head, label, tail, score in get_annotation(doc)[1]:
-                    total[head, label, tail] += score / len(teachers)
+                for fact, score in facts(doc):
+                    total[fact] += score / len(teachers)
         for doc, total in zip(batch, totals, strict=True):
-            coverage, gold = get_annotation(doc)
+            coverage = get_coverage(doc)
             for head, label, tail in total:
                 total[head, label, tail] *= 1 - GOLD_SHARE * coverage.covers(head, tail)
-            for head, label, tail, score in gold:
-                total[head, label, tail] += GOLD_SHARE * score
+            for fact, score in dict(facts(doc)).items():
+                # Teachers that lack the label, or never score the pair, have no say in it.
+                share = GOLD_SHARE if fact in total else 1
+                total[fact] += share * score
             spans = {offsets(span): span for span in _entities(doc)}
             relations = (
                 Relation(spans[head], label, spans[tail], min(score, 1.0))

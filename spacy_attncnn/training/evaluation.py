@@ -1,5 +1,6 @@
 """Run a trained pipeline on a corpus: its scores, its errors and its best threshold."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,10 +11,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..errors import InputError
-from ..pipeline.loading import extractor_of, pipe_with_entities
+from ..pipeline.checks import unlearnt_labels
+from ..pipeline.loading import extractor_of, extractors_of, pipe_with_entities
 from ..pipeline.scoring import Comparison, Key, compare, summarise
 from ..relations import E2_FIRST_KEY, ID_KEY, Relation, get_coverage, offsets
-from .corpus import unannotated
+from .corpus import any_tagger, as_in_use
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 
@@ -77,6 +79,11 @@ class Evaluation:
 
     def best_threshold(self) -> float:
         curve = self.curve()
+        if not any(score.tp for score in curve.values()):
+            raise InputError(
+                "The pipeline finds no gold relation at any threshold, so none is best. See what "
+                "it misses with `attncnn evaluate`."
+            )
         return max(curve, key=lambda t: (curve[t].fscore, -abs(t - self.threshold)))
 
     def mistakes(self) -> list[Mistake]:
@@ -112,7 +119,7 @@ class Evaluation:
 
 
 def evaluate(nlp: Language, golds: Sequence[Doc], *, end_to_end: bool = False) -> Evaluation:
-    """With the gold's tokens and entities, or `end_to_end` from the raw text."""
+    """With the gold's entities, or `end_to_end` from the raw text."""
     golds = [gold for gold in golds if get_coverage(gold)]
     if not golds:
         raise InputError("No Doc has relation annotations. Make the data with `attncnn convert`.")
@@ -123,12 +130,17 @@ def evaluate(nlp: Language, golds: Sequence[Doc], *, end_to_end: bool = False) -
         if end_to_end:
             docs = nlp.pipe(gold.text for gold in golds)
         else:
-            inputs = (unannotated(gold, entities=True) for gold in golds)
+            inputs = as_in_use(nlp, golds, entities=True, tagged=any_tagger(nlp, nlp.pipe_names))
             docs = pipe_with_entities(nlp, inputs)
         examples = list(map(Example, docs, golds))
     finally:
         extractor.threshold = threshold
-    return Evaluation(examples, list(compare(examples, extractor.scheme.symmetric)), threshold)
+    comparisons = list(compare(examples, extractor.symmetric))
+    labels = {label for component in extractors_of(nlp) for label in component.labels}
+    gold_labels = (label for gold, _ in comparisons for _, label, _ in gold)
+    for message in unlearnt_labels(gold_labels, labels):
+        warnings.warn(message, stacklevel=1)
+    return Evaluation(examples, comparisons, threshold)
 
 
 def _pair(key: Key) -> frozenset:

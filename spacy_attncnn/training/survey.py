@@ -3,19 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from math import ceil
 
+import spacy
+from spacy.language import Language
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
+from spacy.util import get_lang_class
 
+from ..errors import InputError
 from ..models.tokens import Tokens
 from ..pipeline.candidates import DEFAULT_DISTANCE, NearbyPairs, Suggester
+from ..pipeline.custom import suggest
 from ..relations import SPANS_KEY, Relation, get_annotation, get_relations, offsets
 from .config import STEPS, Choices
+from .corpus import as_in_use, unannotated
 
 RARE = 0.02
 """A kind of relation below this share of the corpus does not change the settings."""
 EPOCHS = 35
+SAMPLE = 200
+"""Texts to try a pipeline's NER on."""
 
 
 @dataclass
@@ -26,6 +35,8 @@ class Survey:
     partly_annotated: int = 0
     without_relations: int = 0
     candidates: int = 0
+    negatives: int = 0
+    """candidate pairs that are annotated as having no relation"""
     related_pairs: list[list[tuple[str, bool]]] = field(default_factory=list)
     """for each, its labels and whether the head comes first"""
     longest_entity: int = 1
@@ -73,12 +84,13 @@ class Survey:
         reach = max(10, ceil(distances[int(0.99 * len(distances))] / 10) * 10)
         batch_words = min(choices.batch_words, max(100, self.words // 60))
         steps = EPOCHS * self.words // batch_words // (7 if choices.preset == "transformer" else 1)
+        own_entities = choices.entities in ("gold", "train")  # another NER sets only doc.ents
         most = 3 * STEPS[choices.preset]
         return replace(
             choices,
             same_sentence="sentence" not in common,
             max_distance=reach if "sentence" in common else max(reach, DEFAULT_DISTANCE),
-            spans_key=SPANS_KEY if "entity" in common else None,
+            spans_key=SPANS_KEY if "entity" in common and own_entities else None,
             longest_entity=self.longest_entity,
             symmetric=sorted({*choices.symmetric, *self.symmetric}),
             batch_words=batch_words,
@@ -90,15 +102,12 @@ def distance(rel: Relation) -> int:
     return max(0, rel.head.start - rel.tail.end, rel.tail.start - rel.head.end)
 
 
-def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Survey:
-    """Docs without sentence boundaries get the sentencizer's, as they do in training."""
+def survey_corpus(golds: Sequence[Doc], lang: str, suggester: Suggester | None = None) -> Survey:
+    """Count in the tokens and sentences that a pipeline of this language would make."""
     suggester = suggester or NearbyPairs(True, DEFAULT_DISTANCE)
-    survey, sentencizer = Survey(docs=len(docs)), Sentencizer()
-    for doc in docs:
-        if not doc.has_annotation("SENT_START"):
-            sentencizer(doc)
-        if not doc.has_annotation("ENT_IOB"):
-            doc.set_ents([])
+    survey, sentencizer = Survey(docs=len(golds)), Sentencizer()
+    for gold, doc in zip(golds, _retokenized(golds, lang), strict=True):
+        sentencizer(doc).user_data.update(gold.user_data)
         (coverage, stored), relations = get_annotation(doc), get_relations(doc)
         survey.words += len(doc)
         survey.unannotated += not coverage
@@ -107,8 +116,10 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
         for span in doc.spans[SPANS_KEY]:
             survey.entity_types[span.label_] += 1
             survey.longest_entity = max(survey.longest_entity, len(span))
-        spans, _, bounds, pairs = suggester(Tokens([doc]))
+        spans, _, bounds, pairs = suggest(suggester, batch := Tokens([doc]))
         survey.candidates += len(pairs)
+        extents = list(map(tuple, batch.characters(spans).tolist()))
+        known = sum(coverage.covers(extents[one], extents[other]) for one, other in pairs.tolist())
         numbers = {(start, end): n for n, (start, end) in enumerate(spans.tolist())}
         reached = set(map(tuple, pairs.tolist()))
         facts = {(head, label, tail) for head, label, tail, _ in stored}
@@ -117,6 +128,9 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
             if score > 0.5:
                 by_pair[frozenset((head, tail))].append((label, head < tail))
         survey.related_pairs += by_pair.values()
+        survey.negatives += known - sum(
+            frozenset((extents[one], extents[other])) in by_pair for one, other in pairs.tolist()
+        )
         for rel in relations:
             survey.labels[rel.label] += 1
             survey.type_pairs[rel.head.label_, rel.label, rel.tail.label_] += 1
@@ -135,6 +149,29 @@ def survey_corpus(docs: Sequence[Doc], suggester: Suggester | None = None) -> Su
                 cause = "other"
             survey.unreachable.setdefault(cause, []).append(rel)
     return survey
+
+
+def _retokenized(golds: Sequence[Doc], lang: str) -> list[Doc]:
+    """A language without spaces takes its tokenizer from a tagger, so its corpus's tokens stay."""
+    try:
+        if not get_lang_class(lang).Defaults.writing_system["has_letters"]:
+            return [unannotated(gold, entities=True) for gold in golds]
+        nlp = spacy.blank(lang)
+    except ImportError as error:
+        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
+    return as_in_use(nlp, golds, entities=True, tagged=True)
+
+
+def found_share(nlp: Language, golds: Sequence[Doc]) -> tuple[int, int]:
+    """Of a sample of gold relations: how many have both entities found by `nlp`, and how many."""
+    related = [gold for gold in golds if get_relations(gold)]
+    sample = related[:: ceil(len(related) / SAMPLE)]
+    found = total = 0
+    for gold, doc in zip(sample, nlp.pipe(gold.text for gold in sample), strict=True):
+        entities = set(map(offsets, chain(doc.ents, *doc.spans.values())))
+        for head, _, tail, _ in get_annotation(gold)[1]:
+            found, total = found + ({head, tail} <= entities), total + 1
+    return found, total
 
 
 def shared_texts(one: Sequence[Doc], other: Sequence[Doc]) -> list[str]:
