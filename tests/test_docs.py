@@ -42,8 +42,9 @@ def test_python_examples(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("language", "name"), [("json", "a.jsonl"), ("csv", "a.csv")])
 def test_format_examples(tmp_path, language, name):
-    (text,) = blocks(ROOT / "docs/formats.md", language)
-    assert all_facts(read(tmp_path / name, text)) == [("Ada", "works_for", "Orvane")]
+    examples = blocks(ROOT / "docs/formats.md", language)
+    found = [all_facts(read(tmp_path / name, text)) for text in examples]
+    assert examples and found == [[("Ada", "works_for", "Orvane")]] * len(examples)
 
 
 @needs_sm
