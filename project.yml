@@ -38,6 +38,7 @@ commands:
   - name: fit
     help: Train configs/<config>.cfg into training/<config>, and tune its threshold on dev.
     script:
+      - python scripts/install_extras.py ${vars.config}
       - >-
         python -m spacy train configs/${vars.config}.cfg -o training/${vars.config}
         --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
@@ -64,17 +65,20 @@ commands:
   - name: ablate
     help: Train the paper's five ablation rows with three seeds each.
     script:
+      - python scripts/install_extras.py vectors
       - python benchmarks/accuracy.py words positions pos attention lexical --gpu-id ${vars.gpu}
 
   - name: vectors
     help: Fuse static vectors from two transformers.
     script:
+      - python scripts/install_extras.py transformers
       - python -m spacy_attncnn vectors -o corpus/fused.bin
     outputs: [corpus/fused.bin]
 
   - name: teacher
     help: Train the transformer for three epochs, into training/teacher.
     script:
+      - python scripts/install_extras.py transformers
       - >-
         python -m spacy train configs/transformer.cfg -o training/teacher --gpu-id ${vars.gpu}
         --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
@@ -87,6 +91,7 @@ commands:
   - name: distill
     help: Have the transformer label the training data, copies of it, and unlabelled text.
     script:
+      - python scripts/install_extras.py transformers vectors
       - python scripts/unlabelled_text.py corpus/unlabelled.jsonl corpus/dev.spacy corpus/test.spacy
       - >-
         python -m spacy_attncnn distill corpus/train.spacy -o corpus/distilled.spacy
@@ -112,6 +117,7 @@ commands:
     script:
       - python scripts/fetch_data.py redocred "${vars.data}"
       - python scripts/fetch_pipelines.py en_core_web_sm en_core_web_lg
+      - python scripts/install_extras.py transformers
       - python scripts/bundled_corpus.py "${vars.data}" corpus/bundled
       - python scripts/build_bundled.py corpus/bundled --gpu-id ${vars.gpu}
       - python benchmarks/bundled.py "${vars.data}"
@@ -121,6 +127,7 @@ commands:
     script:
       - python scripts/fetch_data.py ${vars.questions} "${vars.data}"
       - python scripts/fetch_pipelines.py en_core_web_lg
+      - python scripts/install_extras.py questions
       - python scripts/train_questions.py ${vars.questions} "${vars.data}" --gpu-id ${vars.gpu}
 
   - name: example-convert

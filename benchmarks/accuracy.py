@@ -31,6 +31,7 @@ DISTILLED = {
     "paths.train": CORPUS / "distilled.spacy",
     "components.relation_attncnn.consistency": 0,
     "components.relation_attncnn.temperature": 2,
+    "components.relation_attncnn.entity_dropout": 0,
     "training.dropout": 0.05,
     "training.optimizer.L2": 0.03,
     "training.batcher.size": 2200,
@@ -38,16 +39,19 @@ DISTILLED = {
     "training.eval_frequency": 3500,
     RATE: 0.004,
 }
+NO_ATTENTION = {MODEL + "features.attention": "null"}
+NO_POS = {MODEL + "embedding.pos": "null"}
+LEXICAL = {
+    MODEL + "features.entity_words": '{"@layers": "attncnn.EntityWords.v1"}',
+    MODEL + "features.lexical": '{"@layers": "attncnn.Lexical.v1"}',
+}
 ROWS = {
-    "words": (
-        "paper",
-        {MODEL + "attention_width": 0, MODEL + "pos_width": 0, MODEL + "position_width": 0},
-    ),
-    "positions": ("paper", {MODEL + "attention_width": 0, MODEL + "pos_width": 0}),
-    "pos": ("paper", {MODEL + "attention_width": 0}),
+    "words": ("paper", NO_ATTENTION | NO_POS | {MODEL + "features.convolution.position_width": 0}),
+    "positions": ("paper", NO_ATTENTION | NO_POS),
+    "pos": ("paper", NO_ATTENTION),
     "attention": ("paper", {}),
-    "lexical": ("paper", {MODEL + "lexical_features": "true"}),
-    "pos-plain": ("paper", {MODEL + "attention_width": 0, **PLAIN}),
+    "lexical": ("paper", LEXICAL),
+    "pos-plain": ("paper", NO_ATTENTION | PLAIN),
     "attention-plain": ("paper", PLAIN),
     "default": ("default", {}),
     "best": ("default", DISTILLED),

@@ -13,19 +13,15 @@ from pathlib import Path
 from statistics import median
 from typing import Annotated
 
-import numpy as np
 import spacy
 import torch
 import typer
-from literal import score_pair
+from literal import read_tokens, score_pair
 from workloads import count_pairs, load_workloads
 
 from spacy_attncnn import get_relations
-from spacy_attncnn.models.lexicon import read_words
-from spacy_attncnn.models.tokens import ATTRIBUTES, Tokens
-from spacy_attncnn.nn.inputs import to_device
+from spacy_attncnn.models.tokens import ATTRIBUTES
 from spacy_attncnn.pipeline.loading import extractor_of, load_any
-from spacy_attncnn.relations import record
 
 ROUNDS = 5
 LITERAL_PAIRS = 500
@@ -44,7 +40,7 @@ def floor(docs):
     def run():
         for doc in docs:
             doc.to_array(ATTRIBUTES)
-            record.write(doc, (), source=None, complete=True, length=1, fingerprint=0)
+            doc.user_data["floor"] = ()
 
     return run
 
@@ -59,12 +55,7 @@ def literal(extractor, docs, ordered):
     @torch.inference_mode()
     def run():
         for doc, a, b in pairs:
-            words = read_words(
-                network.words, Tokens([doc]), np.arange(len(doc)), np.zeros(len(doc), int)
-            )
-            words = to_device(words, torch.device("cpu"))
-            vectors, tags = network.words(words)[words.of_token], words.tags[words.of_token]
-            score_pair(network, vectors, tags, (a.start, a.end), (b.start, b.end))
+            score_pair(network, *read_tokens(network, doc), (a.start, a.end), (b.start, b.end))
 
     run.pairs = len(pairs)
     return run

@@ -6,7 +6,7 @@ import spacy
 import typer
 from commands import attncnn, train
 
-from spacy_attncnn.files import BUNDLED
+from spacy_attncnn import bundled
 
 NAME = "relation_attncnn"
 THRESHOLD = 0.3
@@ -28,7 +28,7 @@ def main(corpus: Path, gpu_id: int = -1):
     train("configs/default.cfg", folder, corpus, gpu_id, overrides)
     component = spacy.load(folder / "model-last").get_pipe(NAME)
     component.cfg["threshold"] = THRESHOLD
-    component.to_disk(BUNDLED)
+    component.to_disk(bundled.FOLDER)
 
 
 if __name__ == "__main__":

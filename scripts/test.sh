@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
 # From a fresh clone to passing tests. Arguments go to pytest.
 source "$(dirname "$0")/setup.sh"
-setup "[dev,transformers,dask,formats]"
+setup "[dev,transformers,vectors,questions,graph,dask,formats]"
 python -m pytest "$@"

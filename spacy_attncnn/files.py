@@ -13,8 +13,6 @@ from spacy.util import get_package_path, is_package
 
 from .errors import InputError
 
-BUNDLED = Path(__file__).parent / "bundled"
-"""The folder of the bundled model."""
 _FILE_URL = re.compile(r"file:(//localhost(?=/)|//|/localhost(?=/))?", re.IGNORECASE)
 _URL = re.compile(r"((?:\w+::)*[A-Za-z][A-Za-z0-9+]+):[/\\]{1,2}(.*)", re.DOTALL)
 """A Path keeps only one slash of `://`. A single letter is a Windows drive."""

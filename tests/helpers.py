@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
@@ -92,6 +93,22 @@ def blank(lang="en", model=None, **config):
     nlp = spacy.blank(lang)
     nlp.add_pipe(NAME, config={"model": SMALL | (model or {}), **config})
     return nlp
+
+
+def initialized(model=SMALL, **options):
+    """A new network of this model block."""
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe(NAME, config={"model": model})
+    gold = marked(nlp, "[burst|X] by [pressure|X]", (1, "causes", 0), pos=["NOUN", "ADP", "NOUN"])
+    component.initialize(lambda: as_examples([gold]), **options)
+    return component.model.shims[0].network
+
+
+def write_vectors(path, words, width=64, header=True):
+    rows = np.random.default_rng(0).normal(size=(len(words), width))
+    lines = [" ".join([word, *map(str, row)]) for word, row in zip(words, rows, strict=True)]
+    path.write_text("\n".join([f"{len(words)} {width}"] * header + lines) + "\n")
+    return rows
 
 
 def python(*arguments, status=0, **options):

@@ -29,10 +29,12 @@ from spacy.training import Example
 from thinc.api import Adam
 
 from spacy_attncnn import Relation, get_relations, set_relations
+from spacy_attncnn.models import chunks
 from spacy_attncnn.models.tokens import Tokens
 from spacy_attncnn.pipeline import candidates
 from spacy_attncnn.pipeline.gold import align_gold
-from spacy_attncnn.pipeline.kernels import choose
+from spacy_attncnn.pipeline.label_choice import choose
+from spacy_attncnn.training.corpus import unannotated
 
 TEXT = "Ada Lindqvist works for Norvik Labs."
 FACT = "Ada Lindqvist", "works_for", "Norvik Labs"
@@ -53,11 +55,18 @@ def test_a_result_depends_on_neither_batch_nor_order(nlp, texts, seed, size):
     assert_same(nlp.pipe(chosen, batch_size=size), map(nlp, chosen))
 
 
-def test_chunks_threads_and_memory_zones_change_nothing(nlp, texts):
+def test_chunks_change_nothing(nlp, texts, monkeypatch):
+    expected, component = [nlp(text) for text in texts], nlp.get_pipe(NAME)
+    monkeypatch.setattr(chunks, "CPU_CHUNK", 400)
+    network, batch = component.model.shims[0].network, component.make_batch(expected)
+    assert len(list(chunks.make_chunks(network, batch, split=True))) > 5
+    assert_same(nlp.pipe(texts), expected)
+
+
+def test_threads_and_memory_zones_change_nothing(nlp, texts):
     expected = [nlp(text) for text in texts] * 4
     with ThreadPoolExecutor(4) as pool:
         assert_same(pool.map(nlp, texts * 4), expected)
-    assert_same(nlp.pipe(texts * 4), expected)
     strings = len(nlp.vocab.strings)
     with nlp.memory_zone():
         assert facts(nlp(TEXT + " Zyxxy")) == [FACT]
@@ -158,11 +167,67 @@ def test_several_labels_on_a_pair_are_learnt_without_a_setting():
     assert facts(nlp(marked(nlp, "[a|X] in [b|X]"))) == facts(gold)
 
 
-def test_one_odd_pair_does_not_make_a_corpus_multi_label():
+def test_two_labels_on_a_pair_are_learnt_however_rare():
     nlp = blank()
-    golds = [marked(nlp, "[a|X] in [b|X]", (0, "in", 1))] * 50
-    golds.append(marked(nlp, "[a|X] in [b|X]", (0, "in", 1), (1, "in", 0)))
-    assert not fit(nlp, as_examples(golds), 2).get_pipe(NAME).scheme.multi_label
+    golds = [marked(nlp, "[a|X] in [b|X]", (0, "in", 1))] * 60
+    golds.append(marked(nlp, "[a|X] with [b|X]", (0, "in", 1), (0, "near", 1)))
+    fit(nlp, as_examples(golds), 80)
+    for gold in golds[0], golds[-1]:
+        assert facts(nlp(unannotated(gold, entities=True))) == facts(gold)
+
+
+def test_two_labels_on_a_pair_are_learnt_in_fine_tuning(nlp):
+    text = "[Ada|PERSON] chairs [Orvane|ORG]"
+    gold = marked(nlp, text, (0, "chairs", 1), (0, "works_for", 1))
+    fit(nlp, as_examples([gold] * 20) + example_corpus(nlp), 60, initialize=False)
+    assert facts(nlp(marked(nlp, text))) == facts(gold)
+
+
+def test_without_learnt_type_pairs_a_label_joins_any_types():
+    found = {}
+    for learn in True, False:
+        nlp = blank(learn_type_pairs=learn, model={"type_width": 0})
+        golds = [marked(nlp, "[a|X] in [b|Y]", (0, "in", 1)), marked(nlp, "[a|Y] by [b|Y]")]
+        found[learn] = facts(fit(nlp, as_examples(golds), 20)(marked(nlp, "[a|Y] in [b|Y]")))
+    assert found == {True: [], False: [("a", "in", "b")]}
+
+
+@pytest.mark.parametrize(("rate", "learnt"), [(0.0, True), (1.0, False)])
+def test_entity_dropout_hides_the_names_and_nothing_else(rate, learnt):
+    def loss(*texts):
+        nlp = blank(entity_dropout=rate)
+        golds = [marked(nlp, text, (0, label, 1)) for text, label in zip(texts, "ab", strict=True)]
+        examples = as_examples(golds)
+        return fit(nlp, examples, 40).update(examples, sgd=False)[NAME]
+
+    assert (loss("[Ada|X] in [c|X]", "[Bob|X] in [c|X]") < 0.3) == learnt
+    assert loss("[Ada|X] in [c|X]", "[Ada|X] at [c|X]") < 0.3
+
+
+@pytest.mark.parametrize(("consistency", "passes"), [(0.0, 1), (1.0, 2)])
+def test_r_drop_scores_each_pair_twice_with_other_dropout(consistency, passes):
+    nlp, logits = blank(consistency=consistency), []
+    examples = as_examples([marked(nlp, "[a|X] in [b|X]", (0, "in", 1))])
+    network = fit(nlp, examples, 0).get_pipe(NAME).model.shims[0].network
+    network.register_forward_hook(lambda *call: logits.append(tuple(call[2][0][0].tolist())))
+    nlp.update(examples, drop=0.5)
+    assert len(set(logits)) == len(logits) == passes
+
+
+def test_scores_are_apart_from_annotating_and_from_the_loss(nlp):
+    component = nlp.get_pipe(NAME)
+    (example,) = as_examples([marked(nlp, "[a|PERSON] x [b|ORG]", (0, "works_for", 1))])
+    scores = component.predict([example.x])
+    assert facts(example.x) == []
+    wanted = 1 + 2 * component.labels.index("works_for")
+    logits = np.full_like(scores.logits, -30)
+    logits[0, [0, wanted]] = np.log([0.2, 0.8])
+    scores = scores._replace(logits=logits)
+    component.set_annotations([example.x], scores)
+    assert [(r.label, round(r.score, 3)) for r in get_relations(example.x)] == [("works_for", 0.8)]
+    loss, gradient = component.get_loss([example], scores)
+    assert loss == pytest.approx(-np.log(0.8), abs=1e-4)
+    assert gradient[0, [0, wanted]].tolist() == pytest.approx([0.2, -0.2], abs=1e-4)
 
 
 def test_a_symmetric_label_is_given_once(nlp):
@@ -301,7 +366,7 @@ def edit_cfg(folder, **changes):
         (lambda f: (f / "model").unlink(), "is missing"),
         (lambda f: (f / "cfg").write_text("["), "cannot be read"),
         (lambda f: edit_cfg(f, threshold=0.9), "config.cfg"),
-        (lambda f: edit_cfg(f, format=2), "version 2.*Upgrade"),
+        (lambda f: edit_cfg(f, format=3), "version 3.*Upgrade"),
     ],
 )
 def test_a_damaged_model_is_refused(model_path, tmp_path, damage, message):

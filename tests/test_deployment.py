@@ -5,6 +5,7 @@ import pickle
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -54,9 +55,9 @@ def test_no_folder_can_be_written(tmp_path):
     script = """
 import spacy
 from spacy_attncnn.models.tokens import Tokens
-from spacy_attncnn.pipeline import kernels
+from spacy_attncnn.pipeline import label_choice
 tokens = Tokens([spacy.blank("en")("Ada Lee")])
-print(kernels.__file__, kernels.text_lengths(tokens.table, tokens.bounds))
+print(label_choice.__file__, label_choice.text_lengths(tokens.table, tokens.bounds))
 """
     printed = python("-c", script, cwd=tmp_path, env=os.environ | variables).stdout
     assert str(package) in printed and "[7]" in printed
@@ -65,9 +66,10 @@ print(kernels.__file__, kernels.text_lengths(tokens.table, tokens.bounds))
 def test_the_device_is_the_one_chosen_at_creation_in_any_thread(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(shim, "get_torch_default_device", lambda: torch.device("meta"))
-        component = spacy.blank("en").add_pipe(NAME)
-    with ThreadPoolExecutor(1) as pool, pytest.warns(UserWarning, match="meta"):
-        pool.submit(lambda: component.threshold).result()  # loads the bundled weights
+        with pytest.warns(UserWarning, match="meta"):  # which holds no values to load
+            component = spacy.blank("en").add_pipe(NAME)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(component.add_label, "new").result()  # builds a larger network
     assert {p.device.type for p in component.model.shims[0].network.parameters()} == {"meta"}
 
 
@@ -126,6 +128,41 @@ def test_invalid_candidates_get_an_error(nlp, change, message):
     component.candidates = lambda tokens: sentence_pairs()(tokens)._replace(**change)
     with pytest.raises(InputError, match=message):
         component.predict([marked(nlp, "[a|PERSON] joined [b|ORG]") for _ in range(2)])
+
+
+@given(seed=st.integers())
+def test_a_candidate_function_may_give_spans(nlp, texts, seed):
+    rng = random.Random(seed)
+
+    def in_sentences(docs):
+        pairs = [p for doc in docs for s in doc.sents for p in permutations(s.ents, 2)]
+        return iter(rng.sample(pairs, len(pairs)))
+
+    chosen = [" ".join(rng.sample(texts, rng.randrange(3))) for _ in range(4)]
+    component = nlp.get_pipe(NAME)
+    component.candidates = sentence_pairs()
+    expected = list(nlp.pipe(chosen))
+    for function in in_sentences, lambda docs: sentence_pairs()(docs).span_pairs(docs):
+        component.candidates = function
+        assert_same(nlp.pipe(chosen), expected)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda docs: None, "pairs of Spans, got NoneType"),
+        (lambda docs: docs[0].ents, "not two Spans"),
+        (lambda docs: [(0, 1)], "not two Spans"),
+        (lambda docs: [docs[0].copy().ents], "Docs that it was given"),
+        (lambda docs: [(docs[0].ents[0], docs[1].ents[1])], "two Docs"),
+        (lambda docs: [(docs[0].ents[0], docs[0][:0])], "empty"),
+        (lambda docs: [(docs[0].ents[0], docs[0][:1])], "to itself"),
+    ],
+)
+def test_invalid_spans_get_an_error(nlp, function, message):
+    nlp.get_pipe(NAME).candidates = function
+    with pytest.raises(InputError, match=message):
+        nlp.get_pipe(NAME).predict([marked(nlp, "[a|PERSON] joined [b|ORG]") for _ in range(2)])
 
 
 def test_a_candidate_function_may_find_nothing(nlp):

@@ -94,4 +94,4 @@ def test_links(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

@@ -266,7 +266,7 @@ def test_an_unknown_type_is_named_once(extract, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "BATCH_DOCS", 1)
     record = {"text": "Zed works for Blorp.", "entities": [[0, 3, "GADGET"], [14, 19, "GADGET"]]}
     extract(jsonl(tmp_path, record, record))
-    warning, _ = extract.printed.splitlines()
+    (warning,) = (line for line in extract.printed.splitlines() if "GADGET" in line)
     assert warning.startswith("Warning: ") and "type" in warning
 
 

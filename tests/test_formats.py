@@ -208,3 +208,10 @@ def test_fuzzed_files_convert_or_get_a_clear_error(tmp_path, name, data):
     with contextlib.suppress(InputError):
         for doc in read(tmp_path / name, text):
             assert doc.to_bytes() and all(r.head.text and r.tail.text for r in get_relations(doc))
+
+
+def test_whole_numbers_may_have_a_point(tmp_path):
+    entities = [{"start": 0.0, "end": 3.0}, {"start": 11.0, "end": 17.0}]
+    item = {"text": "Ada joined Orvane.", "entities": entities}
+    item["relations"] = [{"head": 0.0, "tail": 1.0, "label": "r"}]
+    assert all_facts(read(tmp_path / "a.jsonl", item)) == [("Ada", "r", "Orvane")]

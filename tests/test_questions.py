@@ -3,10 +3,9 @@ import pickle
 
 import pytest
 import spacy
-from helpers import ROOT, python
+from helpers import ROOT, python, write_vectors
 from spacy.cli.train import train
 from spacy.vocab import Vocab
-from test_network import write_vectors
 from test_training import needs_gpu
 
 from spacy_attncnn.questions.answer import answer

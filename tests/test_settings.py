@@ -152,8 +152,8 @@ def test_a_mistyped_symmetric_is_an_error(model_path):
     ("model", "rate"), [({"encoder_depth": 0}, 0.3), ({"type_width": 0}, 0.3), ({}, 30)]
 )
 def test_entity_dropout_that_would_do_nothing_is_an_error(model, rate):
-    nlp = blank(model=SMALL | model, entity_dropout=rate)
     with pytest.raises(InputError, match="entity_dropout"):
+        nlp = blank(model=SMALL | model, entity_dropout=rate)
         fit(nlp, as_examples([marked(nlp, "[a|X] [b|X] [c|X]", (0, "near", 1))]), 1)
 
 

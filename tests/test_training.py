@@ -4,7 +4,7 @@ import shutil
 import pytest
 import spacy
 import torch
-from helpers import EXAMPLE, NAME, ROOT, assert_same, facts, marked, needs_sm, python
+from helpers import EXAMPLE, NAME, ROOT, assert_same, facts, marked, needs_sm, python, write_vectors
 from spacy.cli import debug_config, debug_data
 from spacy.cli.train import train
 from spacy.tokens import Span
@@ -113,8 +113,6 @@ def test_starting_from_a_trained_model(workflow, model_path):
 
 
 def test_the_paper_preset(workflow, tmp_path):
-    from test_network import write_vectors
-
     write_vectors(
         tmp_path / "v.txt",
         sorted({t.text for t in spacy.blank("en")(EXAMPLE.read_text()) if t.is_alpha}),
@@ -159,13 +157,6 @@ def test_debug_and_init_config_find_what_the_default_misses(cli, nlp, tmp_path):
         assert words in printed
     cli("init-config", tmp_path / "a.cfg", "--corpus", path, *PLAIN)
     assert "miss 0 of 1" in cli("debug", path, "--config", tmp_path / "a.cfg")
-
-
-@pytest.mark.parametrize(("plain", "told"), [(40, True), (4, False)])
-def test_debug_tells_when_a_second_relation_would_be_lost(cli, nlp, tmp_path, plain, told):
-    docs = [marked(nlp, "[a|X] [b|X]", (0, "r", 1)) for _ in range(plain)]
-    write_docs([*docs, marked(nlp, "[a|X] [b|X]", (0, "r", 1), (0, "s", 1))], tmp_path / "a.spacy")
-    assert ("several relations: 1." in cli("debug", tmp_path / "a.spacy")) == told
 
 
 def test_pairs_across_sentences_are_reached_and_scored_as_in_use(workflow, cli, corpus, model_path):
@@ -236,6 +227,11 @@ def test_spacys_own_debug_commands_run(corpus, preset, capsys):
     if preset == "default":
         debug_data(config, config_overrides=overrides, silent=False)
         assert "Corpus is loadable" in capsys.readouterr().out
+        flags = (
+            f"--{key}={'null' if value is None else value}" for key, value in overrides.items()
+        )
+        printed = python("-m", "spacy", "debug", "model", config, NAME, "-P3", *flags).stdout
+        assert "with the training corpus" in printed and "logits=array([[" in printed
 
 
 def test_overlapping_entities_choose_a_span_group(cli, tmp_path):
@@ -286,8 +282,6 @@ def test_distilling_an_ensemble(workflow, cli, corpus, model_path):
 
 
 def test_fused_vectors(cli, tiny_transformer, tmp_path):
-    from test_network import write_vectors
-
     from spacy_attncnn.models.vectors import read_vectors
 
     write_vectors(tmp_path / "v.txt", ["works", "for", "bought", "sued"], width=8)

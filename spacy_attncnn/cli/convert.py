@@ -40,6 +40,9 @@ def convert(
         str | None,
         Option(help="The labels of class numbers, from 0: a file, or a list with commas."),
     ] = None,
+    own_labels_only: Annotated[
+        bool, Option("--own-labels-only", help="Say nothing of labels that this corpus lacks.")
+    ] = False,
     lang: Lang = "en",
     tagger: Annotated[str | None, Option(help="Tokenize and tag with this pipeline.")] = None,
     dev: DevOutput = None,
@@ -58,6 +61,7 @@ def convert(
             skip_broken=skip_broken,
             no_relation=no_relation or (),
             class_names=names,
+            own_labels_only=own_labels_only,
         )
     except formats.BrokenRecords as error:
         for line in error.listed:

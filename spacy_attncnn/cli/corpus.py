@@ -1,6 +1,7 @@
 """From a corpus to a training config: `debug` and `init-config`."""
 
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,6 @@ from ..errors import InputError
 from ..files import atomic, check_distinct
 from ..pipeline import checks
 from ..pipeline.candidates import NearbyPairs, Suggester
-from ..pipeline.component import MULTI_LABEL_SHARE
 from ..pipeline.factory import FACTORY
 from ..pipeline.loading import entity_finders, load_any
 from ..questions import config as question_configs
@@ -27,6 +27,8 @@ from . import terminal
 from .terminal import Corpus, Lang, print_table, say, warn
 
 PRESETS = *configs.PRESETS, *question_configs.PRESETS
+EXTRAS = {"paper": ("vectors", "gensim"), "transformer": ("transformers", "spacy_transformers")}
+"""For a preset that needs one: the extra, and a module of it."""
 LEAST_FOUND = 0.1
 """A frozen NER must find both entities of this share of the gold relations."""
 
@@ -50,7 +52,8 @@ def debug(
     )
     say(
         f"Texts without a relation: {survey.without_relations:,}. Annotated for some pairs only: "
-        f"{survey.partly_annotated:,}. Not annotated, so not learnt from: {survey.unannotated:,}."
+        f"{survey.partly_annotated:,}. For some labels only: {survey.some_labels:,}. "
+        f"Not annotated, so not learnt from: {survey.unannotated:,}."
     )
     print_table(["Type", "Entities"], survey.entity_types.most_common(), "Entity types")
     labels = (
@@ -68,11 +71,6 @@ def debug(
     print()
     _print_unreachable(survey)
     _warn_of_no_negatives(survey)
-    if 0 < (several := survey.with_several) <= MULTI_LABEL_SHARE * len(survey.related_pairs):
-        say(
-            f"Pairs with several relations: {several:,}. That is so few that the model will give a "
-            "pair one relation at most, unless you set multi_label = true."
-        )
     if dev:
         dev_docs = read_gold(dev, Vocab())
         dev_labels = (rel.label for doc in dev_docs for rel in get_relations(doc))
@@ -92,7 +90,7 @@ def _print_unreachable(survey: Survey) -> None:
 
 
 def _warn_of_no_negatives(survey: Survey) -> None:
-    if survey.related_pairs and not survey.negatives:
+    if survey.labels and not survey.negatives:
         warn(f"Warning: {checks.NO_NEGATIVES}")
 
 
@@ -149,6 +147,8 @@ def init_config(
         text = configs.relation_config(choices)
     with atomic(output) as path:
         path.write_text(text, encoding="utf-8")
+    if preset in EXTRAS and not find_spec(EXTRAS[preset][1]):
+        warn(f"Note: training it needs spacy-attncnn's [{EXTRAS[preset][0]}] extra.")
     say(f"Wrote {output}. Train with:")
     say(f"  python -m spacy train {output} -o training --paths.train TRAIN --paths.dev DEV")
 

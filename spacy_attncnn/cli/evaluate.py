@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from ..errors import InputError
 from ..files import atomic, check_distinct
+from ..models.saving import write_threshold
 from ..pages.report import render_report
 from ..pipeline.loading import entity_finders, extractor_of, extractors_of, load_any, load_pipeline
-from ..pipeline.storage import write_threshold
 from ..training import evaluation
 from ..training.corpus import corpus_files, read_gold, uses_span_group
 from .terminal import Corpus, GpuId, Model, Threshold, percent, print_table, say

@@ -20,7 +20,7 @@ from ..models.vectors import read_vectors
 from ..pipeline.loading import DEFAULT_MODEL, entity_finders, load_any, load_pipeline
 from ..training import augment
 from ..training.corpus import corpus_files, read_docs, read_gold, unannotated, write_docs
-from ..training.distill import reads_marks, teach
+from ..training.distill import reads_other_entities, teach
 from ..training.nouns import split_pairs, with_nouns
 from ..training.precision import has_bfloat16, use_mixed_precision
 from .terminal import Corpus, GpuId, Output, say, warn
@@ -91,7 +91,7 @@ def distill(
     if nouns:
         copies = split_pairs(copies)
         docs = (doc for doc in map(with_nouns, docs) if len(doc.ents) > 1)
-        if any(map(reads_marks, teachers)):
+        if any(map(reads_other_entities, teachers)):
             docs = split_pairs(docs)
     # The copies come first, since labelling changes the Docs that they are made from.
     taught = track(teach(chain(copies, docs), teachers), "Labelling")

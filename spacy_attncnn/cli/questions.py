@@ -9,7 +9,7 @@ from typing import Annotated
 from spacy.vocab import Vocab
 from typer import Argument, Exit, Option
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from ..extraction.cleaning import Cleaned
 from ..extraction.summary import Summary
 from ..files import atomic, check_distinct
@@ -74,7 +74,8 @@ def evaluate_questions(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score question models, beside linear SVCs."""
-    from ..questions.comparison import compare_models  # scikit-learn is slow to import
+    with needs_extra("questions", "Scoring question models"):
+        from ..questions.comparison import compare_models
 
     for path in output, report:
         check_distinct(path, corpus_files(data) + (corpus_files(train) if train else []))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..errors import InputError, OnError, UnreadError
+from ..errors import InputError, OnError, UnreadError, needs_extra
 from ..files import local_input
 from ..formats import source
 from ..formats.record import Entity
@@ -186,7 +186,8 @@ def _positions(rows: Rows) -> Iterator[tuple[str, Any]]:
 
 def parquet_rows(file: Any, name: object, wanted: Iterable[str], required: int) -> Rows:
     """The wanted columns of an open Parquet file. The first `required` of them must be there."""
-    import pyarrow.parquet
+    with needs_extra("parquet", "Reading Parquet"):
+        import pyarrow.parquet
 
     try:
         table = pyarrow.parquet.ParquetFile(file)

@@ -10,7 +10,7 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from ..pages.page import render
 from ..training.corpus import write_docs
 from .cleaning import Cleaned
@@ -49,7 +49,8 @@ def _as_text(cell: Any) -> Any:
 
 
 def _write_parquet(docs: Iterable[Doc], path: Path) -> None:
-    from pyarrow.parquet import ParquetWriter
+    with needs_extra("parquet", "Writing Parquet"):
+        from pyarrow.parquet import ParquetWriter
 
     with path.open("wb") as file, ParquetWriter(file, to_table([]).schema) as writer:
         for rows in minibatch(all_rows(docs), 20_000):
@@ -58,7 +59,8 @@ def _write_parquet(docs: Iterable[Doc], path: Path) -> None:
 
 def _write_graphml(docs: Iterable[Doc], path: Path) -> None:
     """A node for each name and type, and an edge for each fact, with all of its evidence."""
-    import networkx
+    with needs_extra("graph", "Writing GraphML"):
+        import networkx
 
     def clean(text: str) -> str:
         return Cleaned(_NOT_IN_XML.sub(" ", text)).text

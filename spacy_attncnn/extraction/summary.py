@@ -35,7 +35,7 @@ class Summary:
             groups = (doc.spans.get(key, ()) if key else doc.ents for key in keys)
             self.entities += len({offsets(span) for group in groups for span in group})
             self.relations += len(get_relations(doc))
-        self.pairs += sum(extractor.count_pairs(docs) for extractor in extractors_of(nlp))
+        self.pairs += sum(len(e.make_batch(docs).candidates.pairs) for e in extractors_of(nlp))
 
     def count_error(self, error: InputError) -> None:
         if isinstance(error, UnreadError):

@@ -17,8 +17,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from .. import bundled
 from ..errors import InputError
-from ..files import BUNDLED, pipeline_folder
+from ..files import pipeline_folder
 from ..formats.record import Entity
 from ..formats.source import visible_files
 from ..pipeline.loading import load_pipeline
@@ -64,7 +65,7 @@ def digest(files: Iterable[Path]) -> str:
 
 
 def model_digest(model: str) -> str:
-    return digest([*visible_files(pipeline_folder(model)), BUNDLED / "cfg"])
+    return digest([*visible_files(pipeline_folder(model)), bundled.FOLDER / "cfg"])
 
 
 def pack(document: Document) -> Packed:

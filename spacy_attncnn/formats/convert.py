@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
+from ..relations import means_no_relation
 from .archives import unpack
 from .counting import INCLUSIVE, lacks_last_letter
 from .detect import READERS, annotation_files, detect_format
@@ -52,6 +54,7 @@ def convert(
     skip_broken: bool = False,
     no_relation: Sequence[str] = (),
     class_names: Mapping[int, str] | None = None,
+    own_labels_only: bool = False,
 ) -> list[Doc]:
     """The Docs of a file, folder or zip. `notes` counts all that is left out or changed."""
     if format is not None and format not in READERS:
@@ -63,6 +66,10 @@ def convert(
     name_classes(records, class_names)
     name_negatives(records, no_relation)
     unify_case(records, notes)
+    if own_labels_only:
+        used = {link.label for record in records for link in record.links}
+        for record in records:
+            record.labels = record.labels or sorted(filterfalse(means_no_relation, used)) or None
     damaged = [record.faults for record in records if record.faults]
     mark_untouched(records, report)
 

@@ -114,6 +114,9 @@ def _bare(label: str) -> str:
 def unify_case(records: Sequence[Record], notes: Notes) -> None:
     types = commonest_spellings((e.type for record in records for e in record.entities), notes)
     labels = commonest_spellings((link.label for record in records for link in record.links), notes)
+    by_case = {name.casefold(): chosen for name, chosen in labels.items()}
+    for record in (record for record in records if record.labels):
+        record.labels = [by_case.get(n.strip().casefold(), n.strip()) for n in record.labels or ()]
     if all(name == chosen for name, chosen in (*types.items(), *labels.items())):
         return
     for record in records:

@@ -47,7 +47,7 @@ def merge_copies(records: Sequence[tuple[str, Record]], report: Report) -> list[
                 record.complete &= bool(record.entities)
                 groups["annotators", ""].append(position)
             elif record.complete:
-                groups["files", str(record.id)].append(position)
+                groups["files", f"{record.id} {sorted(record.labels or ())}"].append(position)
         for (kind, _), group in groups.items():
             if len(group) > 1 and (kind == "annotators" or len({records[p][0] for p in group}) > 1):
                 copies = [kept.pop(position) for position in group]

@@ -17,10 +17,17 @@ def read_native(item: dict[str, Any], source: Source) -> Record:
     if not isinstance(complete, bool):
         raise InputError(f"'complete' must be true or false, got {complete!r}")
     record = Record(item["text"], id=item.get("id"), complete=complete, deliberate=True)
+    record.labels = item.get("annotated_labels")
+    if record.labels is not None and not _is_list_of_names(record.labels):
+        raise InputError(f"'annotated_labels' must be a list of labels, got {record.labels!r}")
     spans = _spans(item["entities"])
     entities = add_spans(record, source, spans)
     add_relations(record, source, item.get("relations") or [], spans, entities)
     return record
+
+
+def _is_list_of_names(value: Any) -> bool:
+    return bool(value) and isinstance(value, list) and all(isinstance(v, str) and v for v in value)
 
 
 def _spans(entities: Any) -> list[dict[str, Any]]:

@@ -43,6 +43,8 @@ class Record:
     id: Any = None
     complete: bool = True
     """Whether a pair without a link has no relation. If not, it is unknown."""
+    labels: list[str] | None = None
+    """The only labels that it was annotated for, or None for all."""
     tokens: list[Offsets] | None = None
     sentence_starts: list[int] | None = None
     entities: list[Entity] = field(default_factory=list)
@@ -143,7 +145,8 @@ class Record:
         unknown = [
             (spans[one], spans[other]) for one, other in self.unknown if one[:2] != other[:2]
         ]
-        set_relations(doc, relations, pairs=None if self.complete else (), unknown=unknown)
+        pairs = None if self.complete else ()
+        set_relations(doc, relations, pairs=pairs, unknown=unknown, labels=self.labels)
         if self.id is not None:
             doc.user_data[ID_KEY] = str(self.id)
         if not self.complete and len(self.entities) == 2 and self.entities[0] > self.entities[1]:

@@ -32,7 +32,8 @@ MAX_JSON = 1_000_000_000
 STDIN = Path("-")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_DECODER = json.JSONDecoder()
+# pandas and spreadsheets write a whole number, such as an offset or an id, as 11.0.
+_DECODER = json.JSONDecoder(parse_float=lambda s: int(s[:-2]) if s.endswith(".0") else float(s))
 T = TypeVar("T")
 
 

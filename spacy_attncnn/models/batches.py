@@ -1,24 +1,20 @@
-"""Cut candidate pairs into chunks that fit the cache, as the network's inputs."""
+"""What the relation component gives its model, and takes back. docs/extending.md describes it.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Any Thinc model that turns a `Batch` into `Scores`, or into plain logits, can be its `model`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc, Span
 
-from ..lazy import LazyModule
-from ..nn.attention_cnn import AttentionCNN
-from ..nn.inputs import Layout, Words
-from .lexicon import read_words
-from .tokens import IS_SPACE, Tokens
-
-kernels = LazyModule(".kernels", __package__)
-
-CPU_CHUNK, GPU_CHUNK = 65_536, 131_072
-"""Tokens and pairs per chunk. A larger one has fewer distinct words for each token."""
+from .tokens import Tokens
 
 
 class Candidates(NamedTuple):
-    """The entities of a batch, and the pairs of them to score. Token numbers count in the batch."""
+    """The entities of some Docs, and the pairs to score. Tokens count through all the Docs."""
 
     spans: np.ndarray
     """(entities, 2) start and end token, sorted"""
@@ -29,60 +25,51 @@ class Candidates(NamedTuple):
     pairs: np.ndarray
     """(pairs, 2) entity numbers, the lower one first, sorted"""
 
-
-class Chunk(NamedTuple):
-    pairs: np.ndarray
-    """its run of the candidate pairs"""
-    source: np.ndarray
-    """(tokens,) each token's row in the batch"""
-    extents: np.ndarray
-    """(pairs, 2) start and end token of each pair's context"""
-    words: Words
-    layout: Layout
+    def span_pairs(self, docs: Sequence[Doc]) -> Iterator[tuple[Span, Span]]:
+        """The pairs as Spans of the Docs that they were found in."""
+        tokens = Tokens.of(docs)
+        numbers = tokens.doc_of(self.spans[:, 0])
+        extents = (self.spans - tokens.bounds[numbers, None]).tolist()
+        rows = zip(numbers.tolist(), extents, tokens.strings(self.labels), strict=True)
+        entities = [Span(docs[number], *extent, label) for number, extent, label in rows]
+        return ((entities[one], entities[other]) for one, other in self.pairs.tolist())
 
 
-def make_chunks(
-    network: AttentionCNN,
-    tokens: Tokens,
-    candidates: Candidates,
-    types: np.ndarray,
-    *,
-    split: bool,
-) -> Iterator[Chunk]:
-    """A context is never divided, so a pair's score does not depend on its chunk."""
-    spans, _, bounds, pairs = candidates
-    if not len(pairs):
-        return
-    design, embedding = network.design, network.words
-    marked = spans if design.encoder_depth and design.type_width else spans[:0]
-    marks = kernels.mark_entities(len(tokens.table), marked, types)
-    read, spans, bounds = _without_spaces(tokens, spans, bounds)
-    windows, contexts = kernels.group_pairs(pairs, spans, bounds, design.margin)
-    parts = [contexts]
-    if split and len(contexts) > 1:
-        # An encoder keeps more for each token, which should stay in the cache.
-        size = CPU_CHUNK // (1 + design.encoder_depth) if embedding.table.is_cpu else GPU_CHUNK
-        work = np.cumsum(contexts[:, 3] - contexts[:, 2]) + contexts[:, 1]
-        parts = np.split(contexts, np.flatnonzero(np.diff(work // size)) + 1)
-    for part in parts:
-        source, extents, *layout = kernels.lay_out(part, pairs, windows, spans, types)
-        source = source if read is None else read[source]
-        words = read_words(embedding, tokens, source, marks)
-        yield Chunk(pairs[part[0, 0] : part[-1, 1]], source, extents, words, Layout(*layout))
+@dataclass
+class Batch:
+    """Docs, and the pairs in them that have types which some label fits."""
+
+    tokens: Tokens
+    candidates: Candidates
+    types: np.ndarray
+    """(entities,) each entity's type as a number below `type_count`; 0 is an unknown type"""
+    type_count: int
+    passes: int = 1
+    """in training, how many times the model may score each pair, each time with new dropout"""
+    options: dict[str, Any] = field(default_factory=dict)
+    """settings for the model: `entity_dropout` in training, and those of `initialize`"""
+
+    @property
+    def docs(self) -> Sequence[Doc]:
+        return self.tokens.docs
+
+    def span_pairs(self) -> Iterator[tuple[Span, Span]]:
+        return self.candidates.span_pairs(self.tokens)
 
 
-def _without_spaces(
-    tokens: Tokens, spans: np.ndarray, bounds: np.ndarray
-) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
-    """Leave out line breaks and other tokens of white space, so that layout changes no score.
+class AttentionWeights(NamedTuple):
+    """Each pair's attention, as runs of two flat arrays, which the pairs of a sentence share."""
 
-    Gives the rows of the tokens that are left, or None for all, and the arrays renumbered to match.
-    """
-    spaces = tokens.table[:, IS_SPACE]
-    if not spaces.any():
-        return None, spans, bounds
-    kept = spaces == 0
-    before = np.append(0, kept.cumsum())
-    kept[spans[before[spans[:, 0]] == before[spans[:, 1]], 0]] = True  # an entity needs a token
-    before = np.append(0, kept.cumsum())
-    return np.flatnonzero(kept), before[spans], before[bounds]
+    tokens: np.ndarray
+    """the tokens that were read, by their number in the batch"""
+    weights: np.ndarray
+    runs: np.ndarray
+    """(pairs, 4) how many tokens were read, where they start in `tokens`, and where the first
+    and the second entity's weights start in `weights`"""
+
+
+class Scores(NamedTuple):
+    logits: Any
+    """(pairs, classes), or pass after pass as (passes * pairs, classes). Class 0 is no relation.
+    Label i has class 2i + 1 if its head comes first in the text, and else 2i + 2."""
+    attention: AttentionWeights | None = None

@@ -7,14 +7,13 @@ import numpy as np
 import torch
 from spacy.strings import get_string_id
 
+from .. import bundled
 from ..lazy import LazyModule
-from ..nn.inputs import Words
 from ..nn.words import WordEmbedding
-from .shim import bundled_weights
 from .tokens import Tokens
 from .vectors import read_vectors
 
-kernels = LazyModule(".kernels", __package__)
+indexing = LazyModule(".indexing", __package__)
 
 TYPICAL_VALUE = 0.35
 """Tables are scaled to this root mean square, so that one recipe suits them all."""
@@ -51,7 +50,7 @@ def make_lexicon(source: str | list[str] | None, most: int, also: Collection[str
         table.data[:] *= TYPICAL_VALUE / np.sqrt(np.square(table.data).mean())
     tables = tables or [Lexicon({}, np.empty((0, 0), np.float32))]
     words, data = _joined(tables) if len(tables) > 1 else tables[0]
-    unknown = np.random.uniform(-0.1, 0.1, (1 + kernels.UNKNOWN_ROWS, data.shape[1]))
+    unknown = np.random.uniform(-0.1, 0.1, (1 + indexing.UNKNOWN_ROWS, data.shape[1]))
     unknown[0] = 0
     words = {word: row + len(unknown) for word, row in words.items()}
     return Lexicon(words, np.concatenate([unknown, data], dtype=np.float32))
@@ -61,10 +60,10 @@ def _read(source: str, most: int, also: Collection[str]) -> Lexicon:
     if source != "bundled":
         words, rows, data = read_vectors(source).select(most, also)
         return Lexicon(dict(zip(words, rows.tolist(), strict=True)), data)
-    saved = bundled_weights()
-    first = 1 + kernels.UNKNOWN_ROWS
-    keys, rows = saved["words.keys"].view(np.uint64), saved["words.key_rows"] - first
-    data = saved["words.table"][first:] * saved["words.scales"][first:]
+    saved = bundled.word_table()
+    first = 1 + indexing.UNKNOWN_ROWS
+    keys, rows = saved["keys"].view(np.uint64), saved["key_rows"] - first
+    data = saved["table"][first:] * saved["scales"][first:]
     return Lexicon(dict(zip(keys.tolist(), rows.tolist(), strict=True)), data)
 
 
@@ -84,14 +83,8 @@ def _joined(tables: Sequence[Lexicon]) -> Lexicon:
     return Lexicon(dict(zip(named.values(), rows.ravel().tolist(), strict=True)), np.hstack(blocks))
 
 
-def read_words(
-    embedding: WordEmbedding,
-    tokens: Tokens,
-    chosen: np.ndarray,
-    marks: np.ndarray,
-    *,
-    spell_known: bool = False,
-) -> Words:
-    """Look up the `chosen` tokens. Words that have a vector skip the hashed row of their own."""
+def word_ids(embedding: WordEmbedding, tokens: Tokens, *, spell_known: bool = False) -> np.ndarray:
+    """The embedding's input for each token. `spell_known` also hashes words that have a vector."""
+    spelling = tokens.spelling if embedding.has_spelling else None
     index, rows = embedding.index(), embedding.spelling_rows
-    return Words(*kernels.find_words(tokens.table, chosen, marks, index, rows, spell_known))
+    return indexing.word_ids(tokens.table, index, spelling, rows, spell_known)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from spacy.strings import get_string_id
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from ..nn.words import WordEmbedding
-from .tokens import ENT_IOB, ENT_TYPE, LOWER, ORTH, SHAPE, SUFFIX, Tokens
+from .tokens import ENT_IOB, ENT_TYPE, LOWER, ORTH, Tokens
 
 MASK = "entity"
 SHORTEST_CORRECTED, LONGEST_CORRECTED = 3, 24
@@ -42,15 +42,16 @@ def correct_spelling(tokens: Tokens, embedding: WordEmbedding) -> None:
 
 
 def _respell(tokens: Tokens, where: Any, word: str) -> None:
-    forms = {ORTH: word, LOWER: word, SUFFIX: word[-3:], SHAPE: "x" * min(len(word), 4)}
-    for column, form in forms.items():
-        tokens.table[where, column] = np.uint64(get_string_id(form)).view(np.int64)
+    forms = word, word[-3:], "x" * min(len(word), 4)
+    text, *spelling = np.array(list(map(get_string_id, forms)), np.uint64).view(np.int64)
+    tokens.table[where, ORTH] = tokens.table[where, LOWER] = text
+    tokens.spelling[where] = spelling
 
 
 @cache
 def _speller() -> Callable[[str], str]:
-    from symspellpy import SymSpell, Verbosity
-
+    with needs_extra("questions", "Spelling correction"):
+        from symspellpy import SymSpell, Verbosity
     speller = SymSpell(max_dictionary_edit_distance=1)
     speller.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
     return lambda word: speller.lookup(word, Verbosity.TOP, include_unknown=True)[0].term

@@ -8,16 +8,15 @@ import numpy as np
 import torch
 from spacy import registry
 from spacy.tokens import Doc
-from thinc.api import ArgsKwargs, Model, torch2xp, xp2torch
+from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from ..errors import InputError
-from ..nn.inputs import Words, to_device
 from ..nn.question_cnn import QuestionCNN
 from . import preparation
-from .lexicon import make_lexicon, read_words
+from .lexicon import indexing, make_lexicon, word_ids
 from .shim import NetworkShim, get_shim
-from .tokens import POS, Tokens
+from .tokens import Tokens
 
 MAX_VECTORS = 100_000
 
@@ -57,21 +56,20 @@ def build_deep_cnn(
 
 def read_questions(
     network: QuestionCNN, docs: Sequence[Doc], prepare: Preparation
-) -> tuple[Words, torch.Tensor]:
-    """The words of the questions, and how many each has."""
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The ids of the questions' distinct words, which word each token is, and each one's length."""
     tokens = Tokens(docs)
-    tokens.table[:, POS] = 0
     chosen = np.arange(len(tokens.table))
     if prepare.correct_spelling and len(chosen):
         preparation.correct_spelling(tokens, network.words)
     if prepare.mask_entities:
         chosen = preparation.mask_entities(tokens)
-    lengths = torch.from_numpy(np.diff(chosen.searchsorted(tokens.bounds)))
-    words = read_words(
-        network.words, tokens, chosen, np.zeros(len(tokens.table), np.int64), spell_known=True
+    lengths = np.diff(chosen.searchsorted(tokens.bounds))
+    ids, of_token = indexing.distinct_rows(
+        word_ids(network.words, tokens, spell_known=True), chosen
     )
-    device = network.words.table.device
-    return to_device(words, device), lengths.to(device)
+    to_device = partial(torch.as_tensor, device=network.words.table.device)
+    return to_device(ids), to_device(of_token), to_device(lengths)
 
 
 def _build(
@@ -114,10 +112,7 @@ def _forward(
     if not shim.cfg:
         raise InputError("The question model is not trained. Train it with `spacy train`.")
     inputs = read_questions(shim.network, docs, prepare)
-    if is_train:
-        logits = shim.network(*inputs, model.attrs["dropout_rate"])
-    else:
-        logits = shim.predict(ArgsKwargs(inputs, {}))
+    logits = shim.network(*inputs, model.attrs["dropout_rate"]) if is_train else shim.run(*inputs)
     scores = logits.sigmoid() if model.attrs["multi_label"] else logits.softmax(1)
 
     def backprop(d_scores: Floats2d) -> list[Doc]:
@@ -125,4 +120,4 @@ def _forward(
         logits.backward(xp2torch(d_scores, device=logits.device))
         return []
 
-    return torch2xp(scores), backprop
+    return torch2xp(scores.detach()), backprop

@@ -11,7 +11,7 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc.api import NumpyOps
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from ..files import pipeline_folder
 
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
@@ -65,9 +65,10 @@ def read_vectors(source: str) -> WordVectors:
 
 
 def _read_file(path: Path) -> WordVectors:
-    from gensim.models import KeyedVectors
-    from gensim.models.fasttext import load_facebook_vectors
-    from gensim.utils import open as open_compressed
+    with needs_extra("vectors", "Reading a file of word vectors"):
+        from gensim.models import KeyedVectors
+        from gensim.models.fasttext import load_facebook_vectors
+        from gensim.utils import open as open_compressed
 
     try:
         with open_compressed(path, "rb") as file:

@@ -1,1 +1,1 @@
-"""PyTorch modules: tensors in and out, no spaCy."""
+"""The networks, as PyTorch modules. Arrays go in and out; nothing here knows spaCy."""

@@ -1,17 +1,21 @@
-"""Convolutions over flat, ragged text."""
-
-from collections.abc import Sequence
+"""A convolution over flat, ragged text, and the encoder that is made of it."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .inputs import Window
-from .linear import linear_joined
+from . import ops
+from .frozen import constant
+from .layout import Layout
+from .ops import Array
+from .parts import Sizes
 
 
 class Convolution(nn.Module):
-    """y_t = b + Σ_k W_k x_{neighbours[t, k]}, with zeros past the edges of a context."""
+    """y_t = b + Σ_k W_k x_{neighbours[t, k]}, with zeros past the edges of a context.
+
+    Each W_k x is computed once per word, and a token only adds up its window's.
+    """
 
     slots: Tensor
 
@@ -22,52 +26,54 @@ class Convolution(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.register_buffer("slots", torch.arange(window), persistent=False)
 
+    @constant
+    def stacked(self) -> tuple[Tensor, Tensor]:
+        """All W_k as one matrix, and its bias, which goes with the token's own slot."""
+        window, outputs, _ = self.weight.shape
+        before, after = (window - 1) // 2 * outputs, window // 2 * outputs
+        return self.weight.flatten(0, 1), F.pad(self.bias, (before, after))
+
     def forward(
-        self,
-        states: Tensor,
-        window: Window,
-        of_token: Tensor | None = None,
-        extras: Sequence[Tensor] = (),
-    ) -> Tensor:
-        """(tokens, outputs). With `of_token`, `states` has a row per word, not per token.
+        self, blocks: list[Array], neighbours: Array, inside: Array, of_token: Array | None = None
+    ) -> Array:
+        """(tokens, outputs). x is `blocks` side by side. With `of_token`, it has a row per word.
 
-        `extras` are more columns of `states`.
+        `neighbours` and `inside` are (tokens, window), as in `Layout`.
         """
-        size, outputs, inputs = self.weight.shape
-        rows = window.neighbours if of_token is None else of_token.take(window.neighbours)
-        rows = torch.add(self.slots, rows, alpha=size)
-        shares = linear_joined([states, *extras], self.weight.view(-1, inputs)).view(-1, outputs)
-        summed = F.embedding_bag(rows, shares, mode="sum", per_sample_weights=window.inside)
-        return summed.add_(self.bias)
+        window, outputs, _ = self.weight.shape
+        products = ops.linear_of_blocks(blocks, *self.stacked()).reshape(-1, outputs)
+        rows = neighbours if of_token is None else of_token.take(neighbours)
+        return ops.sum_rows(products, rows * window + self.slots, weights=inside)
 
 
-class Encoder(nn.Module):
-    """Residual gated convolutions, run once per token whatever the number of pairs."""
+class GatedEncoder(nn.Module):
+    """A projection, then `depth` times x + GLU(convolution(x)). All pairs share its work.
 
-    def __init__(self, *, width: int, depth: int) -> None:
+    The convolution is most of the network's cost, so it changes only the first `gated_width`
+    columns. The others keep the word itself.
+    """
+
+    def __init__(
+        self, sizes: Sizes, *, width: int = 128, gated_width: int = 64, depth: int = 1
+    ) -> None:
         super().__init__()
+        self.width, self.gated_width = width, min(gated_width, width)
+        self.project = ops.Linear(sizes.inputs, width)
         self.layers = nn.ModuleList(
-            Convolution(inputs=width, outputs=2 * width) for _ in range(depth)
+            Convolution(inputs=width, outputs=2 * self.gated_width) for _ in range(depth)
         )
 
     def forward(
-        self, states: Tensor, window: Window, of_token: Tensor | None, dropout: float
-    ) -> Tensor:
-        """(tokens, width)"""
+        self, blocks: list[Array], of_token: Array | None, layout: Layout, dropout: float
+    ) -> Array:
+        """(tokens, width), from token features that have a row per word if `of_token` is given."""
+        states = ops.linear_of_blocks(blocks, self.project.weight, self.project.bias)
         for layer in self.layers:
-            change = F.glu(layer(drop(states, dropout), window, of_token))
-            states, of_token = change.add_(per_token(states, of_token)), None
+            dropped = [ops.drop(states, dropout / 4)]
+            change = ops.glu(layer(dropped, layout.neighbours, layout.inside, of_token))
+            states, of_token = ops.add_left(per_token(states, of_token), change), None
         return per_token(states, of_token)
 
 
-def per_token(states: Tensor, of_token: Tensor | None) -> Tensor:
-    return states if of_token is None else states.index_select(0, of_token)
-
-
-def drop(values: Tensor, rate: float) -> Tensor:
-    """Dropout. Random numbers are most of its cost on CPU, so each draw serves four values."""
-    if not rate:
-        return values
-    draws = values.new_empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-    shorts = draws.view(torch.int16)[: values.numel()].view(values.shape)
-    return values * shorts.to(values.dtype).ge_(2**16 * rate - 2**15).div_(1 - rate)
+def per_token(states: Array, of_token: Array | None) -> Array:
+    return states if of_token is None else ops.take(states, of_token)

@@ -1,58 +1,107 @@
-"""The max over time: the only work that is done for each token of each pair."""
+"""The paper's convolution and max over time: the only work done for each token of each pair."""
 
+from typing import Literal
+
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..lazy import LazyModule
-from .inputs import Layout
-
-kernels = LazyModule(".kernels", __package__)
+from . import ops
+from .convolution import Convolution, per_token
+from .layout import Layout
+from .ops import Array
+from .parts import PairFeature, Sizes, Text
+from .positions import Positions
 
 VALUES_PER_STEP = 1 << 26
+"""On a GPU, pairs are pooled in steps of about this many values, to bound the memory."""
 
 
-def max_over_time(shared: Tensor, tables: Tensor, layout: Layout, pools: int) -> Tensor:
-    """max_t shared[t] + tables[0, place of t to first] + tables[1, place of t to second].
+class PooledConvolution(PairFeature):
+    """max_t tanh(W [x_t, its distances to the two entities] + b), over a window of tokens.
 
-    `shared` is (tokens, filters). Gives (pairs, pools * filters), a pool for each of the ranges.
+    The max runs over the pair and its margins. With `between`, a second one runs from the first
+    entity to the second. `window` is 3, or 1 above an encoder, whose states hold their neighbours.
     """
-    search = _search_compiled if shared.is_cpu else _search_padded
+
+    def __init__(
+        self,
+        sizes: Sizes,
+        *,
+        filters: int = 128,
+        window: Literal[1, 3] = 1,
+        position_width: int = 16,
+        between: bool = True,
+    ) -> None:
+        super().__init__()
+        self.window, self.pools, self.width = window, 1 + between, (1 + between) * filters
+        self.words = (
+            ops.Linear(sizes.inputs, filters)
+            if window == 1
+            else Convolution(inputs=sizes.inputs, outputs=filters)
+        )
+        self.positions = Positions(width=position_width, filters=filters)
+
+    def forward(self, text: Text, values: None) -> Array:
+        layout = text.layout
+        if self.window == 1:
+            by_token = per_token(
+                ops.linear_of_blocks(text.inputs, self.words.weight, self.words.bias), text.of_token
+            )
+        else:
+            by_token = self.words(text.inputs, layout.neighbours, layout.inside, text.of_token)
+        # tanh keeps the order of values, so it can wait until after the max.
+        return ops.tanh(max_over_time(by_token, self.positions.tables(), layout, self.pools))
+
+
+def max_over_time(by_token: Array, tables: Array, layout: Layout, pools: int) -> Array:
+    """max_t by_token[t] + tables[0, t's position to first] + tables[1, t's position to second].
+
+    `by_token` is (tokens, filters). Gives (pairs, pools * filters): a max for each of the first
+    `pools` of `layout.ranges`.
+    """
+    if isinstance(by_token, np.ndarray):
+        arrays = layout.cell_position, layout.cell_shifts, layout.ranges
+        return ops.primitives.max_over_time(by_token, tables, *arrays, pools, None)
+    search = _search_compiled if by_token.is_cpu else _search_padded
     if not torch.is_grad_enabled():
-        return search(shared, tables, layout, pools)[0]
+        return search(by_token, tables, layout, pools)[0]
     # Only the winners have a gradient, so find them first and differentiate just their sums.
     with torch.no_grad():
-        winners = search(shared.detach(), tables.detach(), layout, pools)[1].long()
-    filters = shared.shape[1]
-    total = shared.gather(0, winners.view(-1, filters))
+        winners = search(by_token.detach(), tables.detach(), layout, pools)[1].long()
+    filters = by_token.shape[1]
+    total = by_token.gather(0, winners.view(-1, filters))
     for role in range(2):
-        places = layout.cell_place.take(winners + layout.cell_shifts[:, role, None])
-        total = total + tables[role].gather(0, places.view(-1, filters))
+        positions = layout.cell_position.take(winners + layout.cell_shifts[:, role, None])
+        total = total + tables[role].gather(0, positions.view(-1, filters))
     return total.view(winners.shape)
 
 
 def _search_compiled(
-    shared: Tensor, tables: Tensor, layout: Layout, pools: int
+    by_token: Tensor, tables: Tensor, layout: Layout, pools: int
 ) -> tuple[Tensor, Tensor]:
-    tensors = shared, tables, layout.cell_place, layout.cell_shifts, layout.ranges
-    winners = torch.empty(len(layout.ranges), pools * shared.shape[1], dtype=torch.int32)
-    values = kernels.search(*(t.numpy() for t in tensors), pools, winners.numpy())
+    tensors = by_token, tables, layout.cell_position, layout.cell_shifts, layout.ranges
+    winners = torch.empty(len(layout.ranges), pools * by_token.shape[1], dtype=torch.int32)
+    values = ops.primitives.max_over_time(
+        *(t.contiguous().numpy() for t in tensors), pools, winners.numpy()
+    )
     return torch.from_numpy(values), winners
 
 
 def _search_padded(
-    shared: Tensor, tables: Tensor, layout: Layout, pools: int
+    by_token: Tensor, tables: Tensor, layout: Layout, pools: int
 ) -> tuple[Tensor, Tensor]:
     """The same in PyTorch's own operations, for the GPU. Short ranges repeat their last token."""
     ranges = layout.ranges[:, :pools].reshape(-1, 2)
     shifts = layout.cell_shifts.repeat_interleave(pools, 0)
-    steps = torch.arange(int((ranges[:, 1] - ranges[:, 0]).max()), device=shared.device)
-    size = max(1, VALUES_PER_STEP // (len(steps) * shared.shape[1]))
+    steps = torch.arange(int((ranges[:, 1] - ranges[:, 0]).max()), device=by_token.device)
+    size = max(1, VALUES_PER_STEP // (len(steps) * by_token.shape[1]))
     values, winners = [], []
     for part, shift in zip(ranges.split(size), shifts.split(size), strict=True):
         tokens = torch.minimum(part[:, :1] + steps, part[:, 1:] - 1)
-        total = shared[tokens]
+        total = by_token[tokens]
         for role in range(2):
-            total += tables[role][layout.cell_place[tokens + shift[:, role, None]]]
+            total += tables[role][layout.cell_position[tokens + shift[:, role, None]]]
         best, step = total.max(1)
         values.append(best)
         winners.append(tokens.gather(1, step))

@@ -1,33 +1,37 @@
-"""The position embeddings' share of the convolution, as two small tables.
+"""What the position embeddings add to the convolution, as one small table for each entity.
 
-A window of three distances to an entity is fixed by the middle token's *place*:
+The paper joins an embedding of its distance to each entity to every token, and convolves the
+result. The convolution is linear, so the positions' part of it depends only on the three distances
+in the window. A *position code* names those three:
 
-    place = edge * (2 * REACH + 6) + spot
+    position code = edge * DISTANCE_CODES + distance code
 
-`spot` is the signed distance, clipped to one past REACH and shifted to start at 0. Three more spots
-follow, for the first, a middle and the last token of an entity of several. `edge` has bit 0 set
-at the start of a context and bit 1 at its end, where the window holds padding.
+- The distance code is the middle token's signed distance to the entity, clipped to REACH + 1 and
+  shifted to start at 0. Three more codes stand for the first, a middle and the last token of an
+  entity of several tokens.
+- `edge` is 1 at the start of a context, 2 at its end and 3 at both. There the window has padding.
 """
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
+
+from .frozen import constant
 
 REACH = 30
-"""Distances beyond this many tokens share one embedding."""
+"""Distances beyond this many tokens have one embedding."""
 DISTANCES = 2 * REACH + 1
-SPOTS = 2 * REACH + 6
-PLACES = 4 * SPOTS
+DISTANCE_CODES = 2 * REACH + 6
+POSITIONS = 4 * DISTANCE_CODES
 
 
 def _windows() -> Tensor:
-    """(places, 3) the embedding row of each token in the window; DISTANCES for padding."""
-    spots = [[d - 1, d, d + 1] for d in range(-REACH - 1, REACH + 2)]
-    spots += [[-1, 0, 0], [0, 0, 0], [0, 0, 1]]
-    windows = (torch.tensor(spots).clamp(-REACH, REACH) + REACH).repeat(4, 1, 1)
+    """(positions, 3) the embedding row of each token in the window; DISTANCES for padding."""
+    distances = [[d - 1, d, d + 1] for d in range(-REACH - 1, REACH + 2)]
+    distances += [[-1, 0, 0], [0, 0, 0], [0, 0, 1]]
+    windows = (torch.tensor(distances).clamp(-REACH, REACH) + REACH).repeat(4, 1, 1)
     windows[[1, 3], :, 0] = DISTANCES
     windows[[2, 3], :, 2] = DISTANCES
-    return windows.view(PLACES, 3)
+    return windows.view(POSITIONS, 3)
 
 
 class Positions(nn.Module):
@@ -39,8 +43,11 @@ class Positions(nn.Module):
         self.weight = nn.Parameter(torch.empty(2, 3 * width, filters).uniform_(-0.1, 0.1))
         self.register_buffer("windows", _windows(), persistent=False)
 
-    def forward(self) -> Tensor:
-        """(2, places, filters), for the first and the second entity."""
-        padded = F.pad(self.embeddings, (0, 0, 0, 1))
-        windows = padded.index_select(1, self.windows.view(-1)).view(2, PLACES, -1)
+    @constant
+    def tables(self) -> Tensor:
+        """(2, positions, filters), for the first and the second entity."""
+        padded = torch.cat([self.embeddings, torch.zeros_like(self.embeddings[:, :1])], 1)
+        windows = padded.index_select(1, self.windows.view(-1)).view(
+            2, POSITIONS, self.weight.shape[1]
+        )
         return torch.bmm(windows, self.weight)

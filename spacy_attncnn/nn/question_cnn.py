@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .convolution import Convolution, drop
-from .inputs import Window, Words
-from .linear import Linear
+from .convolution import Convolution
+from .ops import Linear, drop
 from .words import WordEmbedding
 
 SPELLING_ROWS = 8192
@@ -41,23 +40,30 @@ class QuestionCNN(nn.Module):
         self.hidden = Linear(filters * (1 if in_series else len(windows)), hidden_width)
         self.output = Linear(hidden_width, classes)
 
-    def forward(self, words: Words, lengths: Tensor, dropout: float = 0.0) -> Tensor:
-        """(questions, classes) logits. An empty question pools to zeros."""
-        features = self.features(words, lengths, dropout)
+    def forward(
+        self, ids: Tensor, of_token: Tensor, lengths: Tensor, dropout: float = 0.0
+    ) -> Tensor:
+        """(questions, classes) logits. An empty question pools to zeros.
+
+        `ids` are those of the distinct words, and `of_token` says which word each token is.
+        """
+        features = self.features(ids, of_token, lengths, dropout)
         tokens = torch.arange(len(features), device=lengths.device)
         pooled = F.embedding_bag(tokens, features, lengths.cumsum(0) - lengths, mode="max").relu()
         return self.output(drop(F.gelu(self.hidden(drop(pooled, dropout))), dropout))
 
-    def features(self, words: Words, lengths: Tensor, dropout: float = 0.0) -> Tensor:
+    def features(
+        self, ids: Tensor, of_token: Tensor, lengths: Tensor, dropout: float = 0.0
+    ) -> Tensor:
         """(tokens, filters) the values that are pooled."""
-        states, of_token = drop(self.words(words), dropout), words.of_token
+        states = [drop(block, dropout) for block in self.words(ids)]
         outputs: list[Tensor] = []
         for layer, window in zip(self.convolutions, self.windows, strict=True):
             neighbours = _neighbours(lengths, window)
             if self.in_series and outputs:
-                outputs.append(layer(drop(F.gelu(outputs.pop()), dropout / 2), neighbours))
+                outputs.append(layer([drop(F.gelu(outputs.pop()), dropout / 2)], *neighbours))
             else:
-                outputs.append(layer(states, neighbours, of_token))
+                outputs.append(layer(states, *neighbours, of_token))
         return torch.cat(outputs, 1)
 
     def fields(self) -> list[tuple[int, int]]:
@@ -68,10 +74,11 @@ class QuestionCNN(nn.Module):
         return [side for side in sides for _ in range(self.hidden.in_features // len(sides))]
 
 
-def _neighbours(lengths: Tensor, window: int) -> Window:
+def _neighbours(lengths: Tensor, window: int) -> tuple[Tensor, Tensor]:
+    """Each token's window, and whether each of those tokens is inside its question."""
     ends = lengths.cumsum(0).repeat_interleave(lengths)[:, None]
     starts = ends - lengths.repeat_interleave(lengths)[:, None]
     steps = torch.arange(window, device=lengths.device) - (window - 1) // 2
     tokens = torch.arange(len(ends), device=lengths.device)[:, None] + steps
     inside = (starts <= tokens) & (tokens < ends)
-    return Window(tokens * inside, inside.float())
+    return tokens * inside, inside.float()

@@ -3,15 +3,19 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from .inputs import Words
+from . import ops
+from .ops import Array
 
 SPELLING_ROWS = 4096
 
 
 class WordEmbedding(nn.Module):
-    """Owns its table, so that no pipeline's vocabulary can change what it computes."""
+    """Owns its table, so that no pipeline's vocabulary can change what it computes.
+
+    `keys` are the sorted hashes of the known words, and `key_rows` their rows of `table`. A row
+    times its `scales` value is the word's vector.
+    """
 
     keys: Tensor
     key_rows: Tensor
@@ -34,22 +38,27 @@ class WordEmbedding(nn.Module):
         self.register_buffer("scales", torch.empty(rows, 1))
         self.spelling = nn.Parameter(torch.empty(spelling_rows, spelling_width).uniform_(-0.1, 0.1))
         self.width, self.spelling_rows = vector_width + spelling_width, spelling_rows
+        self.has_spelling = spelling_width > 0
         self._index: tuple[np.ndarray, ...] | None = None
 
     def index(self) -> tuple[np.ndarray, ...]:
-        """In host memory: the sorted keys, their rows, and where each 16-bit prefix starts."""
+        """For look-ups on the CPU: the keys, their rows, and where each 16-bit prefix starts."""
         if self._index is None:
             keys = self.keys.cpu().numpy()
             starts = (keys >> 48).searchsorted(np.arange(-(2**15), 2**15 + 1)).astype(np.int32)
             self._index = keys, self.key_rows.cpu().numpy(), starts
         return self._index
 
-    def static(self, rows: Tensor) -> Tensor:
-        return self.table.index_select(0, rows).float().mul_(self.scales.index_select(0, rows))
+    def static(self, rows: Array) -> Array:
+        """(rows, vector width) vectors of the table."""
+        if isinstance(rows, np.ndarray):
+            return ops.primitives.scaled_rows(self.table, self.scales, rows)
+        return ops.take(self.table, rows).float().mul_(ops.take(self.scales, rows))
 
-    def forward(self, words: Words) -> Tensor:
-        """(words, width)"""
-        vectors = self.static(words.rows)
-        if self.width == vectors.shape[1]:
-            return vectors
-        return torch.cat([vectors, F.embedding_bag(words.spelling, self.spelling, mode="sum")], 1)
+    def forward(self, ids: Array) -> list[Array]:
+        """The vectors and the spelling, which side by side are (words, width).
+
+        `ids` has each word's row of `table` and, if there is spelling, three rows of it to add up.
+        """
+        blocks = [self.static(ids[:, 0])]
+        return [*blocks, ops.sum_rows(self.spelling, ids[:, 1:])] if self.has_spelling else blocks

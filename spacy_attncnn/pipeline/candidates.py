@@ -1,10 +1,11 @@
 """Registered functions that choose which pairs of entities are scored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from spacy import registry
+from spacy.tokens import Doc, Span
 
 from ..errors import InputError
 from ..lazy import LazyModule
@@ -13,13 +14,13 @@ from ..models.tokens import Tokens
 from ..relations.names import is_of_type
 from .sentences import fill_sentence_starts
 
-kernels = LazyModule(".kernels", __package__)
+pair_search = LazyModule(".pair_search", __package__)
 
 MAX_PAIRS = 2_000_000
 """Candidate pairs per Doc."""
 DEFAULT_DISTANCE = 100
 
-Suggester = Callable[[Tokens], Candidates]
+Suggester = Callable[[Sequence[Doc]], Candidates | Iterable[tuple[Span, Span]]]
 
 
 @registry.misc("attncnn.sentence_pairs.v1")
@@ -27,7 +28,7 @@ def sentence_pairs(
     max_distance: int = DEFAULT_DISTANCE,
     spans_key: str | None = None,
     type_pairs: list[list[str]] | None = None,
-) -> Suggester:
+) -> "NearbyPairs":
     """Entities of one sentence, with at most `max_distance` tokens between them."""
     return NearbyPairs(True, max_distance, spans_key, type_pairs)
 
@@ -37,7 +38,7 @@ def window_pairs(
     max_distance: int = 40,
     spans_key: str | None = None,
     type_pairs: list[list[str]] | None = None,
-) -> Suggester:
+) -> "NearbyPairs":
     """Entities with at most `max_distance` tokens between them, across sentences."""
     return NearbyPairs(False, max_distance, spans_key, type_pairs)
 
@@ -55,19 +56,24 @@ class NearbyPairs:
         if self.type_pairs == [] or any(len(pair) != 2 for pair in self.type_pairs or ()):
             raise InputError(f'type_pairs must be like [["PERSON", "ORG"]], got {self.type_pairs}.')
 
-    def __call__(self, tokens: Tokens) -> Candidates:
+    def __call__(self, docs: Sequence[Doc]) -> Candidates:
+        tokens = Tokens.of(docs)
         spans, labels = _group(tokens, self.spans_key) if self.spans_key else _ents(tokens)
-        if self.same_sentence:
-            fill_sentence_starts(
-                tokens, kernels.without_sentences(tokens.table, tokens.bounds, spans)
-            )
-        bounds, pairs, most = kernels.find_pairs(
-            tokens.table, tokens.bounds, spans, self.same_sentence, self.max_distance, MAX_PAIRS
-        )
+        bounds, pairs, most = nearby(tokens, spans, self.same_sentence, self.max_distance)
         _check_size(most)
         if self.type_pairs is not None and len(pairs):
             pairs = pairs[_has_types(tokens, labels, pairs, self.type_pairs)]
         return Candidates(spans, labels, bounds, pairs)
+
+
+def nearby(
+    tokens: Tokens, spans: np.ndarray, same_sentence: bool, max_distance: int
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """See `pair_search.find_pairs`."""
+    table, docs = tokens.table, tokens.bounds
+    if same_sentence:
+        fill_sentence_starts(tokens, pair_search.without_sentences(table, docs, spans))
+    return pair_search.find_pairs(table, docs, spans, same_sentence, max_distance, MAX_PAIRS)
 
 
 def _check_size(pairs: int) -> None:
@@ -92,7 +98,7 @@ def _has_types(
 
 
 def _ents(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-    spans, labels, missing = kernels.find_entities(tokens.table, tokens.bounds)
+    spans, labels, missing = pair_search.find_entities(tokens.table, tokens.bounds)
     if missing and any(len(d) and not d.has_annotation("ENT_IOB") for d in tokens.docs):
         raise InputError(
             "Nothing has set this Doc's entities, so there are no pairs to relate. Put an `ner` or "

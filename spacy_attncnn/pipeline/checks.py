@@ -7,8 +7,7 @@ import numpy as np
 from spacy.strings import StringStore
 
 from ..errors import InputError
-from ..models.batches import Candidates
-from ..models.tokens import POS, Tokens
+from ..models.batches import Batch, Scores
 from ..relations import UNTYPED
 from ..relations.names import is_of_type, is_usual_type
 from .scheme import Scheme
@@ -40,13 +39,13 @@ def require_labels(setting: str, names: Iterable[str], labels: Collection[str]) 
         )
 
 
-def require_pos(tokens: Tokens, candidates: Candidates) -> None:
-    starts = candidates.spans[candidates.pairs[:, 0], 0]
-    untagged = starts[tokens.table[starts, POS] == 0]
-    if not all(tokens.docs[i].has_annotation("POS") for i in np.unique(tokens.doc_of(untagged))):
+def require_contract(scores: Scores, batch: Batch, classes: int) -> None:
+    pairs, logits = len(batch.candidates.pairs), scores.logits
+    shape, dtype = getattr(logits, "shape", None), getattr(logits, "dtype", None)
+    if shape not in ((pairs, classes), (batch.passes * pairs, classes)) or dtype != np.float32:
         raise InputError(
-            "This Doc has no POS tags. Put a `tagger` and its `attribute_ruler`, or a "
-            "`morphologizer`, before the relation component, or train with pos_width = 0."
+            f"The relation model must give float32 logits of the shape {(pairs, classes)}, and "
+            f"gave a {type(logits).__name__} of {dtype} and the shape {shape}."
         )
 
 

@@ -1,53 +1,40 @@
 """The `relation_attncnn` pipeline component."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
 import srsly
-import torch
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
-from spacy.util import minibatch
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate
+from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 
+from .. import bundled
 from ..batching import batched
 from ..errors import InputError
-from ..files import BUNDLED, pipeline_folder
-from ..models.batches import CPU_CHUNK, Candidates
-from ..models.lexicon import make_lexicon
-from ..models.pretraining import pretrain
-from ..models.relation import Inputs, build_attention_cnn, build_network
-from ..models.shim import NetworkShim, get_shim
+from ..files import pipeline_folder
+from ..models import saving
+from ..models.batches import Batch, Candidates, Scores
+from ..models.chunks import CPU_CHUNK
 from ..models.tokens import Tokens
-from ..nn import objective
-from ..relations import get_annotation, means_no_relation, record
-from ..relations.annotation import source_name
-from . import checks, custom, decode, storage
-from .candidates import Suggester
-from .decode import Prediction, kernels
+from ..relations import get_annotation, means_no_relation
+from ..relations.record import source_name
+from . import checks, custom, decode, learning
+from .candidates import Suggester, pair_search
+from .decode import Prediction, label_choice
 from .extensions import register_extensions
-from .gold import align_gold, retyped, type_names, with_entities
+from .gold import Targets, align_gold, type_names, with_entities
 from .scheme import Scheme
 
-DEFAULT_THRESHOLD = 0.4
-MULTI_LABEL_SHARE = 0.03
-"""Fewer pairs than this with several relations do not make a corpus multi-label."""
-HOW_TO_TRAIN = (
-    "Train one with `attncnn convert`, `attncnn init-config` and `spacy train`, or call "
-    "nlp.initialize(get_examples) and nlp.update()."
-)
-_loading = Lock()
+DEFAULT_THRESHOLD, MULTI_LABEL_THRESHOLD = 0.4, 0.5
+"""Under a softmax the labels of a pair share one probability, so a lower score is enough."""
 
 
 class RelationExtractor(TrainablePipe):
-    """Finds relations between entities. docs/api.md describes its settings."""
+    """Finds relations between entities. docs/config.md describes its settings."""
 
     def __init__(
         self,
@@ -66,27 +53,31 @@ class RelationExtractor(TrainablePipe):
         extension: str,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
-        if temperature <= 0:
-            raise InputError(f"The temperature must be above 0, got {temperature}.")
+        if temperature <= 0 or consistency < 0 or not 0 <= entity_dropout <= 1:
+            raise InputError(
+                "The temperature must be above 0, consistency 0 or more, and entity_dropout "
+                f"between 0 and 1. They are {temperature}, {consistency} and {entity_dropout}."
+            )
         register_extensions(extension)
-        self.extension, self._symmetric = extension, frozenset(symmetric)
-        self._notices = checks.Notices()
-        self._checked: Scheme | None = None
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
         self.consistency, self.entity_dropout = consistency, entity_dropout
-        self.temperature = temperature
+        self.temperature, self.extension = temperature, extension
         self.cfg = {"threshold": DEFAULT_THRESHOLD}
         self.threshold = threshold
-        self._threshold_changed = False
-        self._blank = self.scheme = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
-        self._borrowed = False
+        self._threshold_changed = self._has_weights = False
+        self._configured = Scheme(symmetric=frozenset(symmetric), multi_label=multi_label)
+        self.scheme = self._configured
+        self._checked_scheme: Scheme | None = None
+        self._notices = checks.Notices()
+        model.attrs["make_batch"] = self.make_batch
+        if files := bundled.files_for(model, vocab.lang):
+            self._load(files, bundled.FOLDER)
 
     @property
     def threshold(self) -> float:
         """The config's threshold, or else the one saved with the weights."""
-        self._borrow_bundled()
-        return self._current_threshold()
+        return self.cfg["threshold"] if self._threshold is None else self._threshold
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
@@ -98,16 +89,11 @@ class RelationExtractor(TrainablePipe):
     @property
     def symmetric(self) -> frozenset[str]:
         """The labels without a direction: those trained so, and those that the config names."""
-        self._borrow_bundled()
-        return self.scheme.symmetric | self._symmetric
-
-    def _current_threshold(self) -> float:
-        return self.cfg["threshold"] if self._threshold is None else self._threshold
+        return self.scheme.symmetric | self._configured.symmetric
 
     @property
     def labels(self) -> tuple[str, ...]:
-        # spaCy asks for these while it loads a pipeline, which is no reason to load weights.
-        return storage.bundled_labels() if self._takes_bundled() else self.scheme.labels
+        return self.scheme.labels
 
     @property
     def label_data(self) -> dict[str, Any]:
@@ -116,8 +102,9 @@ class RelationExtractor(TrainablePipe):
     def add_label(self, label: str) -> int:
         if not isinstance(label, str) or not label or means_no_relation(label):
             raise InputError(f"A label must be a string that names a relation, got {label!r}.")
-        self._return_bundled()
-        return int(self._adopt(self.scheme.extended(labels=[label])))
+        is_new = label not in self.labels
+        self._adopt(self.scheme.extended(labels=[label]))
+        return int(is_new)
 
     # Prediction
 
@@ -131,64 +118,30 @@ class RelationExtractor(TrainablePipe):
             else:
                 yield from docs
 
-    def predict(self, docs: Iterable[Doc], *, floor: float | None = None) -> list[Prediction]:
-        """Each Doc's relations. With `floor`, every label that scores that much."""
-        self._borrow_bundled()
+    def predict(self, docs: Iterable[Doc]) -> Prediction:
+        """Score the candidate pairs. The Docs are not changed."""
         self._require_weights()
-        scheme, tokens = self.scheme, Tokens(list(docs))
-        if self._checked is not scheme:
+        if self._checked_scheme is not self.scheme:
             self._check_settings()
-        predictions = decode.no_relations(tokens)
-        if not len(tokens.table):
-            return predictions
-        inputs = self._prepare(tokens, custom.suggest(self.candidates, tokens))
-        lowest = float(floor or self._current_threshold())
-        rules = self._allowed, self._merged, lowest, scheme.multi_label
-        for chunk, logits, attention in self.model.predict(inputs):
-            every = scheme.multi_label or bool(floor)
-            found, scores = kernels.choose(logits, chunk.pairs, inputs.types, *rules, every)
-            decode.add_relations(
-                predictions,
-                tokens,
-                inputs.candidates,
-                chunk,
-                found,
-                scores,
-                attention,
-                scheme.labels,
-            )
-        return predictions
+        batch = self.make_batch(docs)
+        if not len(batch.candidates.pairs):
+            return Prediction(batch, np.empty((0, self.scheme.sizes["classes"]), np.float32))
+        return Prediction(batch, *self._scores(self.model.predict(batch), batch))
 
-    def count_pairs(self, docs: Iterable[Doc]) -> int:
-        """How many candidate pairs of these Docs have types that fit a label, and so are scored."""
-        self._borrow_bundled()
-        tokens = Tokens(list(docs))
-        if not len(tokens.table):
-            return 0
-        return len(self._prepare(tokens, custom.suggest(self.candidates, tokens)).candidates.pairs)
-
-    def set_annotations(self, docs: Iterable[Doc], scores: list[Prediction]) -> None:
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: Prediction, *, floor: float | None = None
+    ) -> None:
+        """Store the relations that pass the threshold, or each label that scores `floor`."""
+        batch, scheme = scores.batch, self.scheme
+        found, probabilities = label_choice.choose(
+            *(to_numpy(scores.logits), batch.candidates.pairs, batch.types, self._allowed),
+            scheme.head_first_classes(self._configured.symmetric - scheme.symmetric),
+            *(floor or self.threshold, scheme.multi_label, scheme.multi_label or bool(floor)),
+        )
+        relations = decode.encode_relations(scores, found, probabilities, scheme.labels)
         if not Doc.has_extension(self.extension):  # as after unpickling in another process
             register_extensions(self.extension)
-        source = source_name(self.extension, self.name)
-        replaced = {source, self.name, None}  # format 1 signs with the component's name alone
-        for doc, (length, fingerprint, pairs) in zip(docs, scores, strict=True):
-            if doc.user_data:
-                record.clear(doc, replaced.__contains__)
-            if length:
-                record.write(
-                    doc, pairs, source=source, complete=True, length=length, fingerprint=fingerprint
-                )
-
-    def _check_settings(self) -> None:
-        """Hold the config to the labels and types, which are known only once there are weights."""
-        scheme = self.scheme
-        checks.require_labels("symmetric", self._symmetric - scheme.symmetric, scheme.labels)
-        type_pairs = getattr(self.candidates, "type_pairs", None) or ()
-        strings = self.vocab.strings
-        self._notices.warn(checks.unused_type_pairs(type_pairs, scheme, self._allowed, strings))
-        self._merged = scheme.head_first_classes(self._symmetric - scheme.symmetric)
-        self._checked = scheme
+        decode.store(list(docs), batch, relations, source_name(self.extension, self.name))
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         if self.scorer is None:
@@ -198,25 +151,42 @@ class RelationExtractor(TrainablePipe):
         self._notices.warn(checks.unlearnt_labels(gold, self.labels))
         return self.scorer(examples, **{"symmetric": self.symmetric, **kwargs})
 
+    def make_batch(self, docs: Iterable[Doc]) -> Batch:
+        """The model's input: the Docs, with their candidate pairs whose types fit a label."""
+        tokens = Tokens(list(docs))
+        return self._batch(tokens, custom.suggest(self.candidates, tokens))[0]
+
+    def _batch(self, tokens: Tokens, candidates: Candidates) -> tuple[Batch, np.ndarray]:
+        """The batch, and the numbers of the candidate pairs that it keeps."""
+        spans, labels, bounds, pairs = candidates
+        types = self.scheme.type_rows(labels, tokens)
+        kept, any_unknown = pair_search.fitting_pairs(pairs, types, self._allowed)
+        if any_unknown:
+            names, related = (
+                tokens.strings(np.unique(labels[types == 0])),
+                not self.learn_type_pairs,
+            )
+            self._notices.warn(checks.unknown_types(names, self.scheme, related=related))
+        candidates = Candidates(spans, labels, bounds, pairs.take(kept, 0))
+        return Batch(tokens, candidates, types, 1 + len(self.scheme.types)), kept
+
     @property
     def _allowed(self) -> np.ndarray:
         return self.scheme.seen if self.learn_type_pairs else self.scheme.possible
 
-    def _prepare(self, tokens: Tokens, candidates: Candidates) -> Inputs:
-        """Drop the pairs that no label fits."""
-        spans, labels, bounds, pairs = candidates
-        types = self.scheme.type_rows(labels, tokens.docs[0].vocab.strings)
-        if len(pairs):
-            pairs, untagged, unknown = kernels.screen_pairs(
-                tokens.table, spans, pairs, types, self._allowed
-            )
-            if untagged and self._shim.network.design.pos_width:
-                checks.require_pos(tokens, candidates)
-            if unknown:
-                names = tokens.strings(np.unique(labels[types == 0]))
-                related = not self.learn_type_pairs
-                self._notices.warn(checks.unknown_types(names, self.scheme, related=related))
-        return Inputs(tokens, Candidates(spans, labels, bounds, pairs), types)
+    def _scores(self, output: Any, batch: Batch) -> Scores:
+        """The model's output, checked, since compiled loops will index it."""
+        scores = output if isinstance(output, Scores) else Scores(output)
+        checks.require_contract(scores, batch, self.scheme.sizes["classes"])
+        return scores
+
+    def _check_settings(self) -> None:
+        """Hold the config to the labels and types, which are known only once there are weights."""
+        scheme, type_pairs = self.scheme, getattr(self.candidates, "type_pairs", None) or ()
+        checks.require_labels("symmetric", self.symmetric - scheme.symmetric, scheme.labels)
+        strings = self.vocab.strings
+        self._notices.warn(checks.unused_type_pairs(type_pairs, scheme, self._allowed, strings))
+        self._checked_scheme = scheme
 
     # Training
 
@@ -233,58 +203,30 @@ class RelationExtractor(TrainablePipe):
     ) -> None:
         """Learn the labels and types of the examples, and make new weights unless `start_from`."""
         validate_get_examples(get_examples, "RelationExtractor.initialize")
-        self._return_bundled()
-        scheme = Scheme.from_json(labels) if labels else self._blank
+        added, scheme = self.scheme.unused_labels, self._configured
         if start_from:
-            folder = BUNDLED if start_from == "bundled" else pipeline_folder(start_from) / self.name
-            self._load(storage.read(folder), folder)
+            is_bundled = start_from == "bundled"
+            folder = bundled.FOLDER if is_bundled else pipeline_folder(start_from) / self.name
+            self._load(saving.read(folder), folder)
             scheme = self.scheme
-        elif not self._shim.cfg:
-            scheme = scheme.extended(labels=self.scheme.labels)
-        self.cfg["threshold"] = DEFAULT_THRESHOLD
-        scheme = scheme.extended(symmetric=self._symmetric)
-        batches, has_negatives = [], False
-        counts: list[int] = []
-        found_as: Counter[tuple[str, str]] = Counter()
-        for examples in minibatch(get_examples(), 256):
-            tokens = Tokens([with_entities(example) for example in examples])
-            candidates = custom.suggest(self.candidates, tokens)
-            gold = align_gold(examples, tokens, candidates)
-            scheme = gold.teach(scheme, candidates, type_names(tokens, candidates))
-            batches.append((tokens, candidates))
-            counts += gold.relations_per_pair(scheme)
-            has_negatives |= gold.has_negatives
-            found_as.update(retyped(examples))
-        # Behind a frozen NER, a gold type stands for the one that it is most often found as.
-        rising = reversed(found_as.most_common())
-        aliases = {a: b for (a, b), _ in rising if a not in scheme.types and b in scheme.types}
-        scheme = scheme.extended(aliases=aliases)
-        several = sum(count > 1 for count in counts)
-        scheme = scheme.extended(multi_label=several > MULTI_LABEL_SHARE * len(counts))
-        if not (scheme.signatures or labels or self.scheme.labels):
-            raise InputError(
-                "The training data has no gold relation between two candidate entities. Make it "
-                "with `attncnn convert` or set_relations(), and check it with `attncnn debug`."
-            )
-        checks.require_labels("symmetric", self._symmetric, scheme.labels)
-        if counts and not has_negatives:
-            self._notices.warn([checks.NO_NEGATIVES])
-        if start_from:
-            self._adopt(scheme)
-            return
-        docs = [doc for tokens, _ in batches for doc in tokens.docs if len(doc)]
-        lexicon = make_lexicon(vectors, max_vectors, {w for t, _ in batches for w in t.words()})
-        network = build_network(self.model, lexicon, docs[:10], **scheme.sizes)
-        pretrain(network, lexicon, batches, cbow=cbow)
-        self.scheme = scheme
-        self._check_training_settings()
-
-    def _check_training_settings(self) -> None:
-        design = self._shim.network.design
-        if self.entity_dropout and not (design.type_width and design.encoder_depth):
-            raise InputError("entity_dropout needs a model with type_width and encoder_depth.")
-        if not 0 <= self.entity_dropout <= 1 or self.consistency < 0:
-            raise InputError("entity_dropout must be between 0 and 1, and consistency 0 or more.")
+        elif labels:
+            scheme = Scheme.from_json(labels)
+        examples = list(get_examples())
+        tokens = Tokens([with_entities(example) for example in examples])
+        candidates = custom.suggest(self.candidates, tokens)
+        scheme = scheme.extended(labels=added, symmetric=self._configured.symmetric)
+        scheme, warnings = learning.study(scheme, examples, tokens, candidates)
+        checks.require_labels("symmetric", self._configured.symmetric, scheme.labels)
+        self._notices.warn(warnings)
+        self.cfg["threshold"] = MULTI_LABEL_THRESHOLD if scheme.multi_label else DEFAULT_THRESHOLD
+        self._has_weights = bool(start_from)
+        self._adopt(scheme)
+        if not start_from:
+            batch, _ = self._batch(tokens, candidates)
+            batch.options = {"vectors": vectors, "max_vectors": max_vectors, "cbow": cbow}
+            batch.options["entity_dropout"] = self.entity_dropout
+            self.model.initialize(X=batch, Y=self.model.ops.alloc2f(1, scheme.sizes["classes"]))
+            self._has_weights = True
 
     def update(
         self,
@@ -297,7 +239,6 @@ class RelationExtractor(TrainablePipe):
         """Learn from a batch. New labels and entity types are added as they appear."""
         examples = list(examples)
         validate_examples(examples, "RelationExtractor.update")
-        self._return_bundled()
         self._require_weights()
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
@@ -306,97 +247,67 @@ class RelationExtractor(TrainablePipe):
             return losses
         candidates = custom.suggest(self.candidates, tokens)
         gold = align_gold(examples, tokens, candidates)
-        scheme = self.scheme.extended(symmetric=self._symmetric)
+        scheme = self.scheme.extended(symmetric=self._configured.symmetric)
         self._adopt(gold.teach(scheme, candidates, type_names(tokens, candidates)))
-        self._check_training_settings()
-        inputs = self._prepare(tokens, candidates)
+        batch, kept = self._batch(tokens, candidates)
+        batch.passes = 2 if self.consistency and drop else 1
+        batch.options = {"entity_dropout": self.entity_dropout}
         set_dropout_rate(self.model, drop)
-        passes = 2 if self.consistency and drop else 1
-        inputs = inputs._replace(dropout=drop, entity_dropout=self.entity_dropout, passes=passes)
-        logits, backprop = self.model.begin_update(inputs)
-        first, second = inputs.types[candidates.pairs].T
-        allowed = self._allowed[first, second]
-        scored = allowed[:, 1:].any(1)  # the pairs that `_prepare` kept
-        targets = gold.targets(self.scheme)
-        loss, d_logits = self._loss(logits, gold.known[scored], targets[scored], allowed[scored])
+        output, backprop = self.model.begin_update(batch)
+        targets = Targets(*(array[kept] for array in gold.targets(self.scheme)))
+        scores = Prediction(batch, self._scores(output, batch).logits, targets=targets)
+        loss, d_logits = self.get_loss(examples, scores)
         backprop(d_logits)
         if sgd not in (None, False):
             self.finish_update(sgd)
         losses[self.name] += loss
         return losses
 
-    def _loss(
-        self, logits: torch.Tensor, known: np.ndarray, targets: np.ndarray, allowed: np.ndarray
-    ) -> tuple[float, torch.Tensor]:
-        if not known.any():
-            return 0.0, torch.zeros_like(logits)
-        to_device = partial(torch.as_tensor, device=logits.device)
-        loss = objective.loss(
-            logits.requires_grad_()[:, to_device(known)],
-            to_device(targets[known]),
-            to_device(allowed[known]),
+    def get_loss(self, examples: Iterable[Example], scores: Prediction) -> tuple[float, Any]:
+        """The loss on the annotated pairs, and its gradient by `scores.logits`."""
+        batch, targets = scores.batch, scores.targets
+        if targets is None:
+            gold = align_gold(list(examples), batch.tokens, batch.candidates)
+            targets = gold.targets(self.scheme)
+        first, second = batch.types[batch.candidates.pairs].T
+        return learning.loss_and_gradient(
+            *(scores.logits, targets, self._allowed[first, second]),
             multi_label=self.scheme.multi_label,
             consistency=self.consistency,
             temperature=self.temperature,
         )
-        return loss.item(), torch.autograd.grad(loss, logits)[0]
 
-    def _adopt(self, scheme: Scheme) -> bool:
-        if scheme is self.scheme:
-            return False
-        if self._shim.cfg and scheme.sizes != self.scheme.sizes:
-            self._shim.grow(**scheme.sizes)
+    def _adopt(self, scheme: Scheme) -> None:
+        if self._has_weights and scheme.sizes != self.scheme.sizes:
+            if "resize" not in self.model.attrs:
+                raise InputError("The model has no `resize`, so it takes no new label or type.")
+            self.model.attrs["resize"](self.model, **scheme.sizes)
         self.scheme = scheme
-        return True
-
-    # Weights
-
-    @property
-    def _shim(self) -> NetworkShim:
-        return get_shim(self.model)
-
-    def _takes_bundled(self) -> bool:
-        """An English component with the default model and no training gets the bundled weights."""
-        return (
-            not (self.scheme.labels or self.model.layers)
-            and self.vocab.lang == "en"
-            and self.model.attrs == build_attention_cnn().attrs
-        )
-
-    def _borrow_bundled(self) -> None:
-        with _loading:
-            if self._takes_bundled():
-                self._load(storage.read(BUNDLED), BUNDLED)
-                self._borrowed = True
-
-    def _return_bundled(self) -> None:
-        """Training starts from the bundled weights only when asked to."""
-        if self._borrowed:
-            self.model.shims[0] = NetworkShim(self._shim.make, self._shim.learn_rate_scale)
-            self.model.attrs.update(build_attention_cnn().attrs)
-            self.scheme, self._borrowed = self._blank, False
 
     def _require_weights(self) -> None:
-        if not self._shim.cfg:
+        if not self._has_weights:
             raise InputError(
-                f"{self.name} is not trained. The bundled model serves only for prediction, in "
-                f"English, with the default model settings. {HOW_TO_TRAIN}"
+                f"{self.name} is not trained, and the bundled model serves only in English, with "
+                "the default model settings. Train one with `attncnn convert`, `attncnn "
+                "init-config` and `spacy train`, or call nlp.initialize(get_examples) and "
+                "nlp.update()."
             )
 
-    def _files(self) -> storage.Files:
-        self._borrow_bundled()
+    # Saving
+
+    def _files(self) -> saving.Files:
         self._require_weights()
         settings = {**self.cfg, "scheme": self.scheme.to_json()}
         if self._threshold_changed:
             settings |= {"threshold": self.threshold, "threshold_changed": True}
-        return storage.pack(settings, self.model.to_bytes())
+        return saving.pack(settings, self.model.to_bytes())
 
-    def _load(self, files: storage.Files, origin: object) -> dict[str, Any]:
-        settings, weights = storage.unpack(files, origin)
+    def _load(self, files: saving.Files, origin: object) -> dict[str, Any]:
+        settings, weights = saving.unpack(files, origin)
         self.model.from_bytes(weights)
-        self.cfg, self._borrowed = {"threshold": settings["threshold"]}, False
+        self.cfg, self._has_weights = {"threshold": settings["threshold"]}, True
         scheme = Scheme.from_json(settings["scheme"])
-        self.scheme = scheme.extended(multi_label=self._blank.multi_label)
+        self.scheme = scheme.extended(multi_label=self._configured.multi_label)
         return settings
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -409,10 +320,10 @@ class RelationExtractor(TrainablePipe):
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        storage.write(self._files(), Path(path))
+        saving.write(self._files(), Path(path))
         if self._threshold_changed:
-            storage.write_threshold(Path(path), self._threshold)
+            saving.write_threshold(Path(path), self._threshold)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RelationExtractor":
-        self._load(storage.read(Path(path)), path)
+        self._load(saving.read(Path(path)), path)
         return self

@@ -1,56 +1,65 @@
-"""Turn predictions into what a Doc stores, with no Span, Token or Relation made."""
+"""Turn a model's scores into relations on the Docs, with no Span, Token or Relation made."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc
 
 from ..lazy import LazyModule
-from ..models.batches import Candidates, Chunk
-from ..models.tokens import IDX, ORTH, Tokens
+from ..models.batches import AttentionWeights, Batch
+from ..models.tokens import IDX, ORTH
 from ..relations import record
+from .gold import Targets
 
-kernels = LazyModule(".kernels", __package__)
+label_choice = LazyModule(".label_choice", __package__)
+
+_NO_ATTENTION = AttentionWeights(np.empty(0, np.int64), np.empty(0), np.empty((0, 4), np.int64))
 
 
 class Prediction(NamedTuple):
-    """One Doc's relations, with what `record.write` needs to know of its text."""
+    """What `predict` gives, and `set_annotations` and `get_loss` take."""
 
-    length: int
-    fingerprint: int
-    pairs: list[record.Encoded]
-
-
-def no_relations(tokens: Tokens) -> list[Prediction]:
-    """A Prediction for each Doc, to add relations to. That of an empty Doc has length 0."""
-    lengths = kernels.text_lengths(tokens.table, tokens.bounds)
-    firsts = tokens.bounds[:-1][lengths > 0]
-    prints = iter(record.fingerprints(tokens.table[:, ORTH], tokens.table[:, IDX], firsts))
-    return [Prediction(length, length and next(prints), []) for length in lengths.tolist()]
+    batch: Batch
+    logits: Any
+    """(pairs, classes) as in `Scores`, for the pairs of `batch.candidates`"""
+    attention: AttentionWeights | None = None
+    targets: Targets | None = None
+    """what `update` has already worked out, so that `get_loss` need not"""
 
 
-def add_relations(
-    predictions: list[Prediction],
-    tokens: Tokens,
-    candidates: Candidates,
-    chunk: Chunk,
-    found: np.ndarray,
-    scores: np.ndarray,
-    attention: np.ndarray,
-    labels: Sequence[str],
-) -> None:
-    """`found` and `scores` are from `kernels.choose`."""
+def encode_relations(
+    prediction: Prediction, found: np.ndarray, scores: np.ndarray, labels: Sequence[str]
+) -> list[Sequence[record.Encoded]]:
+    """Each Doc's relations in their stored form. `found` and `scores` are from `choose`."""
+    tokens, candidates = prediction.batch.tokens, prediction.batch.candidates
     if not len(found):
-        return
-    docs, numbers, characters, keys, runs = kernels.locate(
-        *(found, tokens.table, tokens.bounds, candidates.spans, candidates.labels),
-        *(chunk.pairs, chunk.source, chunk.extents, chunk.layout.cell_shifts),
+        return [()] * len(tokens)
+    read, weights, pair_runs = prediction.attention or _NO_ATTENTION
+    docs, numbers, characters, keys, runs = label_choice.locate(
+        *(found, tokens.table, tokens.bounds),
+        *(candidates.spans, candidates.labels, candidates.pairs, read, pair_runs),
     )
-    ids, strings = keys.ravel().tolist(), tokens.docs[0].vocab.strings
+    ids, strings = keys.ravel().tolist(), tokens[0].vocab.strings
     names = map({key: strings[key] for key in set(ids)}.__getitem__, ids)
     pairs = record.encode_predictions(
-        *(map(labels.__getitem__, numbers.tolist()), scores, characters, names, runs),
-        *(tokens.table[chunk.source, IDX], attention),
+        *(map(labels.__getitem__, numbers.tolist()), scores, characters, names),
+        *(runs, tokens.table[read, IDX], weights),
     )
-    for doc, pair in zip(docs.tolist(), pairs, strict=True):
-        predictions[doc].pairs.append(pair)
+    firsts = docs.searchsorted(np.arange(len(tokens) + 1)).tolist()
+    return [pairs[start:end] for start, end in pairwise(firsts)]
+
+
+def store(
+    docs: Sequence[Doc], batch: Batch, relations: list[Sequence[record.Encoded]], source: str
+) -> None:
+    """Replace what this source, or `set_relations`, stored on the Docs before."""
+    replaced = record.replaced_by(source)
+    for doc in docs:
+        if doc.user_data:
+            record.clear(doc, replaced)
+    table, bounds = batch.tokens.table, batch.tokens.bounds
+    lengths = label_choice.text_lengths(table, bounds).tolist()
+    fingerprints = record.fingerprints(table[:, ORTH], table[:, IDX], bounds)
+    record.write(docs, lengths, fingerprints, relations, source=source, complete=True)

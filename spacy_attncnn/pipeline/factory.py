@@ -5,6 +5,7 @@ from collections.abc import Callable
 from spacy.language import Language
 from thinc.api import Model
 
+from ..models import relation  # noqa: F401  registers the default model and its parts
 from . import scoring  # noqa: F401  registers the default scorer
 from .component import RelationExtractor
 from .extensions import DEFAULT_NAME
@@ -17,7 +18,7 @@ FACTORY = "relation_attncnn"
     requires=["doc.ents", "token.pos"],
     assigns=["doc._.relations", "doc._.relation_attention"],
     default_config={
-        "model": {"@architectures": "attncnn.AttentionCNN.v1"},
+        "model": {"@architectures": "attncnn.AttentionCNN.v2"},
         "candidates": {"@misc": "attncnn.sentence_pairs.v1"},
         "threshold": None,
         "symmetric": [],

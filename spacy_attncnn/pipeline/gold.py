@@ -1,7 +1,6 @@
 """Line gold relations up with candidate pairs. What cannot be aligned is unknown, not negative."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,53 +20,68 @@ class Fact(NamedTuple):
     score: float
 
 
+class Targets(NamedTuple):
+    """What the model should give, as (pairs, classes)."""
+
+    probabilities: np.ndarray
+    known: np.ndarray
+    """whether the annotation says anything about that class of that pair"""
+
+
 class Gold(NamedTuple):
     known: np.ndarray
     """(pairs,) whether the pair is annotated"""
     facts: list[Fact]
     labels: set[str]
     """of all gold relations, also those that no candidate reaches"""
+    partial: dict[frozenset[str], list[int]]
+    """the pairs that were annotated for some labels only, under those labels"""
 
     def teach(self, scheme: Scheme, candidates: Candidates, types: Sequence[str]) -> Scheme:
         """Extend a scheme with what this gold shows. `types` names each entity's type."""
         types = list(map(scheme.spellings(types).__getitem__, types))
-        signatures, pairs = set(), candidates.pairs.tolist()
-        for pair, label, head_first, _ in self.facts:
+        signatures, pairs, certain = set(), candidates.pairs.tolist(), set()
+        for pair, label, head_first, score in self.facts:
             head, tail = pairs[pair] if head_first else pairs[pair][::-1]
             signatures.add((types[head], label, types[tail]))
-        return scheme.extended(labels=self.labels, types=types, signatures=signatures)
+            if score > 0.5:
+                certain.add((pair, label, head_first or label in scheme.symmetric))
+        # A softmax gives a pair one label. It cannot learn two, nor each label from its own corpus.
+        several = len(certain) > len({pair for pair, _, _ in certain})
+        return scheme.extended(
+            labels=self.labels,
+            types=types,
+            signatures=signatures,
+            multi_label=several or bool(self.partial),
+        )
 
     @property
     def has_negatives(self) -> bool:
         """Whether any annotated pair is more likely than not to have no relation."""
         return self.known.sum() > len({fact.pair for fact in self.facts if fact.score > 0.5})
 
-    def relations_per_pair(self, scheme: Scheme) -> Iterable[int]:
-        """For each related pair, how many relations it has."""
-        certain = {
-            (pair, label, head_first or label in scheme.symmetric)
-            for pair, label, head_first, score in self.facts
-            if score > 0.5
-        }
-        return Counter(pair for pair, _, _ in certain).values()
-
-    def targets(self, scheme: Scheme) -> np.ndarray:
-        """(pairs, classes). A gold score below 1, as from a teacher, is a soft target."""
-        targets = np.zeros((len(self.known), scheme.sizes["classes"]), np.float32)
+    def targets(self, scheme: Scheme) -> Targets:
+        """A gold score below 1, as from a teacher, is a soft target."""
+        probabilities = np.zeros((len(self.known), scheme.sizes["classes"]), np.float32)
+        known = np.repeat(self.known[:, None], probabilities.shape[1], 1)
+        for labels, pairs in self.partial.items():
+            known[pairs, 1:] &= np.repeat([label in labels for label in scheme.labels], 2)
         for pair, label, head_first, score in self.facts:
-            # A symmetric label may be given both ways. Under a softmax, those shares add up.
-            at = pair, scheme.class_of(label, head_first=head_first)
-            targets[at] = max(targets[at], score) if scheme.multi_label else targets[at] + score
-        targets = targets.clip(max=1)
-        targets[:, 0] = (1 - targets.sum(1)).clip(min=0)
-        return targets
+            if label in scheme.labels:
+                at = pair, scheme.class_of(label, head_first=head_first)
+                # A symmetric label may be given both ways. Under a softmax, the two add up.
+                old = probabilities[at]
+                probabilities[at] = max(old, score) if scheme.multi_label else min(old + score, 1)
+                known[at] = True
+        probabilities[:, 0] = (1 - probabilities.sum(1)).clip(min=0)
+        return Targets(probabilities, known)
 
 
 def align_gold(examples: Sequence[Example], tokens: Tokens, candidates: Candidates) -> Gold:
     characters = [(start, end) for start, end in tokens.characters(candidates.spans).tolist()]
     pairs = candidates.pairs.tolist()
     firsts = candidates.spans[candidates.pairs[:, 0], 0].searchsorted(tokens.bounds).tolist()
-    gold = Gold(np.zeros(len(pairs), bool), [], set())
+    gold = Gold(np.zeros(len(pairs), bool), [], set(), {})
     for example, start, end in zip(examples, firsts, firsts[1:], strict=False):
         coverage, facts = get_annotation(example.reference)
         related: dict[tuple[Offsets, Offsets], list[tuple[str, bool, float]]] = {}
@@ -82,6 +96,8 @@ def align_gold(examples: Sequence[Example], tokens: Tokens, candidates: Candidat
             if one not in blurred and other not in blurred and coverage.covers(one, other):
                 gold.known[pair] = True
                 gold.facts.extend(Fact(pair, *fact) for fact in related.get((one, other), ()))
+                if coverage.partial and (labels := coverage.labels_at(one)) is not None:
+                    gold.partial.setdefault(labels, []).append(pair)
     return gold
 
 
@@ -93,15 +109,6 @@ def _blurred(found: set[Offsets], gold: set[Offsets]) -> set[Offsets]:
 
 def type_names(tokens: Tokens, candidates: Candidates) -> list[str]:
     return [name or UNTYPED for name in tokens.strings(candidates.labels)]
-
-
-def retyped(examples: Iterable[Example]) -> Iterator[tuple[str, str]]:
-    """The gold type and the found type of each entity that the pipeline finds under another."""
-    for example in examples:
-        if found := {offsets(entity): entity.label_ for entity in example.predicted.ents}:
-            for entity in example.reference.ents:
-                if found.get(offsets(entity), entity.label_) != entity.label_:
-                    yield entity.label_, found[offsets(entity)]
 
 
 def with_entities(example: Example) -> Doc:

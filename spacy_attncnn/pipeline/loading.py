@@ -6,7 +6,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from ..files import pipeline_folder
 from .component import RelationExtractor
 from .factory import FACTORY
@@ -28,6 +28,9 @@ def load_any(name: str, gpu_id: int = -1) -> Language:
     except InputError:
         raise
     except Exception as error:  # each of spaCy's files fails in a way of its own
+        if "spacy-transformers" in str(error):
+            with needs_extra("transformers", f"The pipeline {name}"):
+                import spacy_transformers  # noqa: F401
         raise InputError(f"Cannot load the pipeline {name}: {error!r}. Is it damaged?") from error
 
 

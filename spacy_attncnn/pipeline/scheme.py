@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from spacy.strings import StringStore
 
+from ..models.tokens import Tokens
 from ..relations import UNTYPED
 from ..relations.names import nearest_type, same_type
 
@@ -32,6 +32,11 @@ class Scheme:
     @property
     def sizes(self) -> dict[str, int]:
         return {"types": 1 + len(self.types), "classes": 1 + 2 * len(self.labels)}
+
+    @property
+    def unused_labels(self) -> set[str]:
+        """Those that no training data has had, such as the ones from `add_label`."""
+        return set(self.labels).difference(label for _, label, _ in self.signatures)
 
     def extended(
         self,
@@ -73,11 +78,11 @@ class Scheme:
         found = nearest_type(name or UNTYPED, [*self.types, *self.aliases])
         return 0 if found is None else 1 + self.types.index(self.aliases.get(found, found))
 
-    def type_rows(self, ids: np.ndarray, strings: StringStore) -> np.ndarray:
-        """`type_row` for each of these string ids."""
+    def type_rows(self, ids: np.ndarray, tokens: Tokens) -> np.ndarray:
+        """`type_row` for each of these string ids of a batch."""
         rows, keys = self._type_rows, ids.view(np.uint64).tolist()
         for key in set(keys).difference(rows):
-            rows[key] = self.type_row(strings[key])
+            rows[key] = self.type_row(tokens[0].vocab.strings[key])
         return np.array([rows[key] for key in keys], np.int64)
 
     def head_first_classes(self, labels: Iterable[str]) -> np.ndarray:

@@ -19,7 +19,7 @@ Key = tuple[Offsets, str, Offsets]
 
 
 class Comparison(NamedTuple):
-    """An annotated Doc's gold relations, and the predictions on its annotated pairs."""
+    """An annotated Doc's gold relations, and the predictions that its annotation can judge."""
 
     gold: dict[Key, Relation]
     predicted: dict[Key, Relation]
@@ -34,10 +34,9 @@ def compare(examples: Iterable[Example], symmetric: Collection[str] = ()) -> Ite
         coverage = get_coverage(example.reference)
         if coverage:
             predicted = {key(rel): rel for rel in get_relations(example.predicted)}
-            yield Comparison(
-                {key(rel): rel for rel in get_relations(example.reference)},
-                {k: rel for k, rel in predicted.items() if coverage.covers(k[0], k[2])},
-            )
+            gold = {key(rel): rel for rel in get_relations(example.reference)}
+            judged = {k: r for k, r in predicted.items() if k in gold or coverage.rules_out(*k)}
+            yield Comparison(gold, judged)
 
 
 def score_relations(

@@ -112,9 +112,9 @@ def compare_models(
 
 
 def _mean_vectors(network: QuestionCNN, docs: Sequence[Doc]) -> np.ndarray:
-    words, lengths = read_questions(network, docs, Preparation(False, False))
-    vectors, starts = network.words.static(words.rows), lengths.cumsum(0) - lengths
-    means = torch.nn.functional.embedding_bag(words.of_token, vectors, starts)
+    ids, of_token, lengths = read_questions(network, docs, Preparation(False, False))
+    vectors, starts = network.words.static(ids[:, 0]), lengths.cumsum(0) - lengths
+    means = torch.nn.functional.embedding_bag(of_token, vectors, starts)
     return torch.nn.functional.normalize(means).cpu().numpy()
 
 

@@ -1,7 +1,7 @@
 """Get and set the relations of a Doc, and which of its pairs are annotated."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -20,6 +20,8 @@ class Coverage(NamedTuple):
     ranges: list[Offsets]
     pairs: dict[tuple[Offsets, Offsets], bool]
     """pairs in text order that are known, or unknown, whatever the ranges say"""
+    partial: list[tuple[Offsets, frozenset[str]]]
+    """the stretches of text that were annotated for some labels only, with those labels"""
 
     def __bool__(self) -> bool:
         return bool(self.ranges or self.pairs)
@@ -31,14 +33,19 @@ class Coverage(NamedTuple):
         start, end = min(one[0], other[0]), max(one[1], other[1])
         return any(low <= start and end <= high for low, high in self.ranges)
 
+    def labels_at(self, entity: Offsets) -> frozenset[str] | None:
+        """The only labels that were annotated where this entity stands, or None for all."""
+        sets = [labels for (low, high), labels in self.partial if low <= entity[0] < high]
+        return frozenset.intersection(*sets) if sets else None
+
+    def rules_out(self, head: Offsets, label: str, tail: Offsets) -> bool:
+        """Whether this relation would have been annotated if it held."""
+        labels = self.labels_at(head)
+        return self.covers(head, tail) and (labels is None or label in labels)
+
 
 # While someone holds an Attention, reading its record again gives the same object.
 _attentions: "WeakValueDictionary[tuple[int, ...], Attention]" = WeakValueDictionary()
-
-
-def source_name(extension: str, component: str) -> str:
-    """How a component signs its records. spaCy allows no dot in a component's name."""
-    return f"{extension}.{component}"
 
 
 def get_relations(doc: Doc, extension: str | None = None) -> list[Relation]:
@@ -49,7 +56,7 @@ def get_relations(doc: Doc, extension: str | None = None) -> list[Relation]:
     records = [
         stored
         for stored in record.read(doc)
-        if not extension or (stored.source or "").rpartition(".")[0] in ("", extension)
+        if extension is None or record.extension_of(stored.source) in (None, extension)
     ]
     relations = []
     for origin, head, tail, pair in _located(doc, records):
@@ -87,7 +94,9 @@ def get_annotation(doc: Doc) -> tuple[Coverage, list[tuple[Offsets, str, Offsets
         pairs[key] = pairs.get(key, False) or bool(pair.label or pair.score)
         if pair.label is not None:
             facts.append((head, pair.label, tail, pair.score))
-    return Coverage([(r.start, r.end) for r in records if r.complete], pairs), facts
+    ranges = [(r.start, r.end) for r in records if r.complete]
+    partial = [((r.start, r.end), frozenset(r.labels)) for r in records if r.labels is not None]
+    return Coverage(ranges, pairs, partial), facts
 
 
 def set_relations(
@@ -96,13 +105,16 @@ def set_relations(
     *,
     pairs: Iterable[tuple[Span, Span]] | None = None,
     unknown: Iterable[tuple[Span, Span]] = (),
+    labels: Iterable[str] | None = None,
 ) -> None:
     """Replace the relations of a Doc.
 
     By default the Doc counts as fully annotated: every other pair has no relation. With `pairs`,
     only those pairs and the pairs of `relations` are annotated, and the rest are unknown.
-    `unknown` names pairs to leave out of a Doc that is otherwise annotated.
+    `unknown` names pairs to leave out of a Doc that is otherwise annotated. With `labels`, the
+    annotation is of those labels only: it does not say that a pair lacks any other.
     """
+    only = None if labels is None else _label_names(labels)
     encoded = {}
     for rel in relations:
         if not isinstance(rel, Relation) or not isinstance(rel.label, str) or not rel.label:
@@ -116,7 +128,7 @@ def set_relations(
             encoded[offsets(head), None, offsets(tail)] = pair
     record.clear(doc)
     if encoded or pairs is None:
-        _write(doc, encoded.values(), source=None, complete=pairs is None)
+        _write(doc, encoded.values(), source=None, complete=pairs is None, labels=only)
 
 
 def move_relations(
@@ -149,18 +161,20 @@ def move_relations(
                     weights = record.attention_weights(attention)
                     attention = record.encode_attention(list(starts), end, *weights)
                 pairs.append(record.encode_pair(head, label, tail, score, attention))
-        _write(new, pairs, source=stored.source, complete=stored.complete)
+        _write(new, pairs, source=stored.source, complete=stored.complete, labels=stored.labels)
 
 
-def _write(
-    doc: Doc, pairs: Iterable[record.Encoded], *, source: str | None, complete: bool
-) -> None:
-    if length := text_length(doc):
-        words, starts = doc.to_array(["ORTH", "IDX"]).view(np.int64).T
-        (fingerprint,) = record.fingerprints(words, starts, np.zeros(1, int))
-        record.write(
-            doc, pairs, source=source, complete=complete, length=length, fingerprint=fingerprint
-        )
+def _label_names(labels: Iterable[str]) -> tuple[str, ...]:
+    names = [] if isinstance(labels, str) else list(labels)
+    if not names or not all(isinstance(name, str) and name for name in names):
+        raise InputError(f'The annotated labels must be a list like ["employer"], got {labels!r}.')
+    return tuple(sorted(set(map(str, names))))
+
+
+def _write(doc: Doc, pairs: Iterable[record.Encoded], **fields: Any) -> None:
+    words, starts = doc.to_array(["ORTH", "IDX"]).view(np.int64).T
+    fingerprints = record.fingerprints(words, starts, np.array([0, len(doc)]))
+    record.write([doc], [text_length(doc)], fingerprints, [pairs], **fields)
 
 
 def _encode(

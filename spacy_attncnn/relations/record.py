@@ -19,8 +19,8 @@ FORMAT_VERSION = 2
 NAME = "attncnn"
 """The name to pass to `Doc.to_json(underscore=…)`. Every key's name starts with it."""
 _WEIGHT, _OFFSET = "<f4", "<u4"
-_HEX_DIGITS = 8
-"""How many characters a stored weight or offset takes."""
+_ITEM_SIZE = 4
+"""How many bytes a stored weight or offset takes."""
 
 Encoded = Sequence[Any]
 """A pair or an attention in its stored form. Other modules only pass it on."""
@@ -52,30 +52,52 @@ class Record(NamedTuple):
     """the component that predicted it, or None for `set_relations`"""
     complete: bool
     """whether the pairs that it does not list have no relation"""
+    labels: Sequence[str] | None
+    """the only labels that were annotated, or None for all"""
     pairs: Iterable[Pair]
+
+
+def source_name(extension: str, component: str) -> str:
+    """How a component signs its records. spaCy allows no dot in a component's name."""
+    return f"{extension}.{component}"
+
+
+def extension_of(source: str | None) -> str | None:
+    """None for `set_relations`, and for version 1, which signs with the component's name alone."""
+    return (source or "").rpartition(".")[0] or None
+
+
+def replaced_by(source: str) -> Callable[[str | None], bool]:
+    """Which sources a component's new record replaces: its own, and `set_relations`."""
+    return {source, source.rpartition(".")[2], None}.__contains__
 
 
 def read(doc: Doc) -> Iterator[Record]:
     for key in _keys(doc):
         start, end = key[2:]
         for stored in doc.user_data[key] or ():
-            source, complete, pairs = _upgraded(stored, end - start)
-            yield Record(start, end, source, complete, [_decode_pair(p, start) for p in pairs])
+            source, complete, labels, encoded = _upgraded(stored, end - start)
+            pairs = [_decode_pair(pair, start) for pair in encoded]
+            yield Record(start, end, source, complete, labels, pairs)
 
 
 def write(
-    doc: Doc,
-    pairs: Iterable[Encoded],
+    docs: Iterable[Doc],
+    lengths: Iterable[int],
+    fingerprints: Iterable[int],
+    pairs: Iterable[Iterable[Encoded]],
     *,
     source: str | None,
     complete: bool,
-    length: int,
-    fingerprint: int,
+    labels: Sequence[str] | None = None,
 ) -> None:
-    """Add a record of the whole Doc, whose text has this length and this fingerprint."""
-    key = "._.", f"{NAME}:{source or ''}:{fingerprint}", 0, length
-    stored = FORMAT_VERSION, source, complete, tuple(pairs)
-    doc.user_data[key] = (*doc.user_data.get(key, ()), stored)
+    """Add a record to each Doc. The other lists have its text's length, and so on."""
+    prefix = f"{NAME}:{source or ''}:"
+    for doc, length, fingerprint, own in zip(docs, lengths, fingerprints, pairs, strict=True):
+        if length:
+            data, key = doc.user_data, ("._.", f"{prefix}{fingerprint}", 0, length)
+            records = ((FORMAT_VERSION, source, complete, labels, tuple(own)),)
+            data[key] = (*data[key], *records) if data and key in data else records
 
 
 def clear(doc: Doc, which: Callable[[str | None], bool] = lambda source: True) -> None:
@@ -92,13 +114,16 @@ def is_key(key: Any) -> bool:
     return is_extension and key[1].partition(":")[0] == NAME
 
 
-def fingerprints(words: np.ndarray, starts: np.ndarray, firsts: np.ndarray) -> list[int]:
+def fingerprints(words: np.ndarray, starts: np.ndarray, bounds: np.ndarray) -> list[int]:
     """A number for each of several texts, which differs if their words do.
 
-    `words` and `starts` are the ORTH and IDX of all their tokens, as int64. `firsts` says where
-    each text begins in them, and no text may be empty.
+    `words` and `starts` are the ORTH and IDX of all their tokens, as int64. Text `i` has those from
+    `bounds[i]` to `bounds[i + 1]`.
     """
-    return (np.add.reduceat(words * (2 * starts + 1), firsts) & 0xFFFFFFFFFF).tolist()
+    sums = np.zeros(len(words) + 1, np.int64)
+    (words * (2 * starts + 1)).cumsum(out=sums[1:])
+    at_bounds = sums[bounds]
+    return ((at_bounds[1:] - at_bounds[:-1]) & 0xFFFFFFFFFF).tolist()
 
 
 def encode_pair(
@@ -113,7 +138,13 @@ def encode_attention(
 ) -> Encoded:
     """`starts` is each token's first character, and `end` the last token's end."""
     distances = np.subtract(starts, starts[0])
-    return starts[0], end, _hex(distances, _OFFSET), _hex(head, _WEIGHT), _hex(tail, _WEIGHT)
+    return (
+        starts[0],
+        end,
+        _packed(distances, _OFFSET),
+        _packed(head, _WEIGHT),
+        _packed(tail, _WEIGHT),
+    )
 
 
 def encode_predictions(
@@ -124,7 +155,7 @@ def encode_predictions(
     runs: np.ndarray,
     starts: np.ndarray,
     weights: np.ndarray,
-) -> list[Encoded]:
+) -> tuple[Encoded, ...]:
     """What `encode_pair` gives, for many relations at once and with no Span.
 
     - `characters`: (relations, 6) the start and end of the head, the tail and the text read.
@@ -132,10 +163,10 @@ def encode_predictions(
     - `runs`: (relations, 4) how many tokens were read, then where their run begins in `starts`
       (each token's offset) and where the head's and the tail's begin in `weights`.
     """
-    all_starts, all_weights = _hex(starts, _OFFSET), _hex(weights, _WEIGHT)
-    columns = *characters.T.tolist(), *(runs.T * _HEX_DIGITS).tolist()
+    all_starts, all_weights = _packed(starts, _OFFSET), _packed(weights, _WEIGHT)
+    columns = *characters.T.tolist(), *(runs.T * _ITEM_SIZE).tolist()
     # fmt: off
-    return [
+    return tuple([
         (
             label, score,
             head_start, head_end, head_type, head_word, tail_start, tail_end, tail_type, tail_word,
@@ -149,7 +180,7 @@ def encode_predictions(
             head_start, head_end, tail_start, tail_end, read_start, read_end,
             size, at, at_head, at_tail,
         ) in zip(labels, scores.tolist(), names, names, names, names, *columns, strict=True)
-    ]
+    ])
     # fmt: on
 
 
@@ -160,17 +191,22 @@ def attention_extent(attention: Encoded, origin: int) -> tuple[int, int]:
 
 def attention_weights(attention: Encoded) -> np.ndarray:
     """(2, tokens) the head's and the tail's."""
-    return np.frombuffer(bytearray.fromhex(attention[3] + attention[4]), _WEIGHT).reshape(2, -1)
+    return np.frombuffer(_unpacked(attention[3] + attention[4]), _WEIGHT).reshape(2, -1)
 
 
 def attention_starts(attention: Encoded, origin: int) -> np.ndarray:
     """(tokens,) the first character of the token that each weight was given to."""
-    starts = np.frombuffer(bytes.fromhex(attention[2]), _OFFSET).astype(int)
+    starts = np.frombuffer(_unpacked(attention[2]), _OFFSET).astype(int)
     return starts - starts[0] + origin + attention[0]
 
 
-def _hex(values: np.ndarray, dtype: str) -> str:
-    return np.ascontiguousarray(values, dtype).data.hex()
+def _packed(values: np.ndarray, dtype: str) -> bytes:
+    return values.astype(dtype, copy=False).tobytes()
+
+
+def _unpacked(data: bytes | str) -> bytearray:
+    """JSON and version 1 have bytes as hexadecimal text."""
+    return bytearray.fromhex(data) if isinstance(data, str) else bytearray(data)
 
 
 def _decode_pair(pair: Encoded, origin: int) -> Pair:
@@ -190,9 +226,9 @@ def _upgraded(stored: Sequence[Any], length: int) -> Sequence[Any]:
         )
     # Version 1 has a record under the annotated text, and one for each pair under its head.
     if len(stored) == 2:
-        return stored[1], True, ()
+        return stored[1], True, None, ()
     _, source, label, head_type, head_word, *tail, score, attention = stored
-    return source, False, [(label, score, 0, length, head_type, head_word, *tail, attention)]
+    return source, False, None, [(label, score, 0, length, head_type, head_word, *tail, attention)]
 
 
 def _keys(doc: Doc) -> list[tuple[str, str, int, int]]:
@@ -201,7 +237,13 @@ def _keys(doc: Doc) -> list[tuple[str, str, int, int]]:
 
 def _to_json(doc: Doc) -> list[Any]:
     # spaCy itself exports the keys of version 1, whose name is that of the Span extension.
-    return [(*key[1:], doc.user_data[key]) for key in _keys(doc) if key[1] != NAME]
+    return _as_json([(*key[1:], doc.user_data[key]) for key in _keys(doc) if key[1] != NAME])
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    return value.hex() if isinstance(value, bytes) else value
 
 
 def _from_json(doc: Doc, items: Iterable[Sequence[Any]]) -> None:
@@ -210,3 +252,4 @@ def _from_json(doc: Doc, items: Iterable[Sequence[Any]]) -> None:
 
 
 Doc.set_extension(NAME, getter=_to_json, setter=_from_json, force=True)
+Span.set_extension(NAME, default=None, force=True)  # `from_json` needs it for version 1

@@ -1,6 +1,5 @@
 """Training configs, from the templates beside this file. `configs/` is written from here too."""
 
-import inspect
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -10,42 +9,19 @@ from spacy.util import get_lang_class, load_config
 
 from ..errors import InputError
 from ..files import pipeline_folder
-from ..models.relation import build_attention_cnn
+from ..models import presets
 from ..pipeline.candidates import DEFAULT_DISTANCE
 from .corpus import TAGGING
 
 AUTO = "auto"
 
-MODELS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "paper": {
-        "spelling_width": 0,
-        "pos_width": 10,
-        "position_width": 5,
-        "type_width": 0,
-        "encoder_width": 0,
-        "encoder_depth": 0,
-        "filters": 100,
-        "attention_width": 48,
-        "hidden_width": 192,
-        "margin": 100,
-        "pair_features": False,
-        "entity_product": False,
-    },
-    "transformer": {
-        "spelling_width": 0,
-        "encoder_width": 384,
-        "encoder_depth": 0,
-        "filters": 256,
-        "attention_width": 128,
-        "hidden_width": 384,
-        "entity_product": False,
-        "learn_rate_scale": 10.0,
-    },
-}
-_DROPOUT = {"default": 0.45, "paper": 0.4, "transformer": 0.1}
+DESIGNS = {"default": presets.DEFAULT, "paper": presets.PAPER, "transformer": presets.TRANSFORMER}
+_DROPOUT = {"default": 0.35, "paper": 0.4, "transformer": 0.1}
+ENTITY_DROPOUT = 0.4
+"""It needs a tagger, to spare the entities that are common nouns."""
+_WEIGHT_DECAY = {"default": 0.3, "paper": 0.15, "transformer": 0.01}
 STEPS = {"default": 6000, "paper": 5000, "transformer": 1400}
-PRESETS = tuple(MODELS)
+PRESETS = tuple(DESIGNS)
 
 
 @dataclass
@@ -115,12 +91,12 @@ def relation_config(choices: Choices) -> str:
         sourced.update(finders)
         frozen += finders
 
-    defaults = inspect.signature(build_attention_cnn).parameters
-    model = {name: p.default for name, p in defaults.items() if name != "tok2vec"} | MODELS[preset]
+    design = DESIGNS[preset].to_json()
     if not tagger:
-        model["pos_width"] = 0
+        del design["embedding"]["pos"]
     if not vectors and preset != "transformer":
-        model["spelling_width"] = 96
+        design["embedding"]["words"]["spelling_width"] = None
+    hides_names = preset == "default" and tagger and not choices.start_from
     unscored = ["tag_acc", "pos_acc", "morph_acc", "sents_f", "sents_p", "sents_r"]
     if choices.entities != "train":
         unscored += ["ents_f", "ents_p", "ents_r"]
@@ -136,8 +112,10 @@ def relation_config(choices: Choices) -> str:
         copies_tokenizer=bool(tokenizer),
         frozen=frozen,
         trained=trained,
-        model=model,
+        design=design,
         dropout=_DROPOUT[preset],
+        weight_decay=_WEIGHT_DECAY[preset],
+        entity_dropout=ENTITY_DROPOUT if hides_names else 0.0,
         unscored=unscored,
     )
 

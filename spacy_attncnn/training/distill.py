@@ -7,6 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..batching import batched
+from ..models.shim import get_shim
+from ..models.token_features import TokenEntityType
 from ..pipeline.loading import entity_finders, extractor_of
 from ..relations import (
     SPANS_KEY,
@@ -47,7 +49,7 @@ def teach(docs: Iterable[Doc], teachers: Sequence[Language]) -> Iterator[Doc]:
         for doc, total in zip(batch, totals, strict=True):
             coverage = get_coverage(doc)
             for head, label, tail in total:
-                total[head, label, tail] *= 1 - GOLD_SHARE * coverage.covers(head, tail)
+                total[head, label, tail] *= 1 - GOLD_SHARE * coverage.rules_out(head, label, tail)
             for fact, score in dict(facts(doc)).items():
                 # Teachers that lack the label, or never score the pair, have no say in it.
                 share = GOLD_SHARE if fact in total else 1
@@ -62,9 +64,10 @@ def teach(docs: Iterable[Doc], teachers: Sequence[Language]) -> Iterator[Doc]:
             yield doc
 
 
-def reads_marks(teacher: Language) -> bool:
+def reads_other_entities(teacher: Language) -> bool:
     """Whether a teacher's scores for a pair depend on which other words are entities."""
-    return extractor_of(teacher).model.attrs["design"]["encoder_depth"] > 0
+    parts = get_shim(extractor_of(teacher).model).network.modules()
+    return any(isinstance(part, TokenEntityType) for part in parts)
 
 
 def _entities(doc: Doc) -> Iterable[Span]:
@@ -78,5 +81,5 @@ def _predict(teacher: Language, docs: Sequence[Doc]) -> list[Doc]:
         for copy in copies:
             copy.spans[SPANS_KEY] = list(_entities(copy))
     copies = list(teacher.pipe(copies, disable=[*entity_finders(teacher), extractor.name]))
-    extractor.set_annotations(copies, extractor.predict(copies, floor=FLOOR))
+    extractor.set_annotations(copies, extractor.predict(copies), floor=FLOOR)
     return copies

@@ -32,7 +32,7 @@ def with_nouns(doc: Doc) -> Doc:
     """Add the last word of each run of nouns to a Doc's entities. Their pairs are unannotated."""
     if coverage := get_coverage(doc):
         known = (pair for pair in combinations(doc.ents, 2) if coverage.covers(*map(offsets, pair)))
-        set_relations(doc, get_relations(doc), pairs=known)
+        set_relations(doc, get_relations(doc), pairs=known, labels=coverage.labels_at((0, 0)))
     tags = pairwise([*(token.pos_ for token in doc), ""])
     nouns = [
         Span(doc, i, i + 1, UNTYPED)

@@ -1,7 +1,6 @@
 """Mixed precision for transformers. spacy-transformers' own setting fails without a GPU."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +11,9 @@ from spacy.language import Language
 def has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    from llvmlite.binding import get_host_cpu_features  # numba's compiler, which is slow to import
+
+    return device == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
 @registry.callbacks("attncnn.mixed_precision.v1")
@@ -26,15 +27,23 @@ def use_mixed_precision(nlp: Language) -> Language:
     for _, component in nlp.pipeline:
         for layer in component.model.walk() if hasattr(component, "model") else ():
             if layer.name == "transformer" and has_bfloat16(layer.transformer.device.type):
-                module = layer.transformer
-                module.forward = partial(_autocast, module.device.type, module.forward)
+                hooks = _Autocast(layer.transformer.device.type)
+                layer.transformer.register_forward_pre_hook(hooks.before)
+                layer.transformer.register_forward_hook(hooks.after, always_call=True)
     return nlp
 
 
-def _autocast(device: str, forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    with torch.autocast(device, torch.bfloat16):
-        output = forward(*args, **kwargs)
-    for name, value in output.items():
-        if isinstance(value, torch.Tensor):
-            output[name] = value.float()
-    return output
+class _Autocast:
+    """Two hooks that run a module's forward pass under autocast, and give float32 outputs."""
+
+    def __init__(self, device: str) -> None:
+        self.context = torch.autocast(device, torch.bfloat16)
+
+    def before(self, module: Any, inputs: Any) -> None:
+        self.context.__enter__()
+
+    def after(self, module: Any, inputs: Any, output: Any) -> None:
+        self.context.__exit__(None, None, None)
+        for name, value in (output or {}).items():
+            if isinstance(value, torch.Tensor):
+                output[name] = value.float()

@@ -1,6 +1,6 @@
 """What is in a corpus, what training would miss, and which settings fit it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -37,8 +37,8 @@ class Survey:
     candidates: int = 0
     negatives: int = 0
     """candidate pairs that are annotated as having no relation"""
-    related_pairs: list[list[tuple[str, bool]]] = field(default_factory=list)
-    """for each, its labels and whether the head comes first"""
+    some_labels: int = 0
+    """texts that were annotated for some labels only"""
     longest_entity: int = 1
     entity_types: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
@@ -53,15 +53,6 @@ class Survey:
     @property
     def symmetric(self) -> list[str]:
         return sorted(label for label, n in self.mirrored.items() if n >= 0.9 * self.labels[label])
-
-    @property
-    def with_several(self) -> int:
-        """How many pairs have more than one relation."""
-        symmetric = self.symmetric
-        return sum(
-            len({(label, head_first or label in symmetric) for label, head_first in facts}) > 1
-            for facts in self.related_pairs
-        )
 
     def remedies(self) -> dict[str, str]:
         def farthest(cause: str) -> int:
@@ -112,6 +103,7 @@ def survey_corpus(golds: Sequence[Doc], lang: str, suggester: Suggester | None =
         survey.words += len(doc)
         survey.unannotated += not coverage
         survey.partly_annotated += bool(coverage) and not coverage.ranges
+        survey.some_labels += bool(coverage.partial)
         survey.without_relations += bool(coverage) and not relations
         for span in doc.spans[SPANS_KEY]:
             survey.entity_types[span.label_] += 1
@@ -119,18 +111,14 @@ def survey_corpus(golds: Sequence[Doc], lang: str, suggester: Suggester | None =
         spans, _, bounds, pairs = suggest(suggester, batch := Tokens([doc]))
         survey.candidates += len(pairs)
         extents = list(map(tuple, batch.characters(spans).tolist()))
-        known = sum(coverage.covers(extents[one], extents[other]) for one, other in pairs.tolist())
         numbers = {(start, end): n for n, (start, end) in enumerate(spans.tolist())}
         reached = set(map(tuple, pairs.tolist()))
         facts = {(head, label, tail) for head, label, tail, _ in stored}
-        by_pair = defaultdict(list)
-        for head, label, tail, score in stored:
-            if score > 0.5:
-                by_pair[frozenset((head, tail))].append((label, head < tail))
-        survey.related_pairs += by_pair.values()
-        survey.negatives += known - sum(
-            frozenset((extents[one], extents[other])) in by_pair for one, other in pairs.tolist()
-        )
+        related = {frozenset((head, tail)) for head, _, tail, score in stored if score > 0.5}
+        for one, other in ((extents[i], extents[j]) for i, j in pairs.tolist()):
+            survey.negatives += (
+                coverage.covers(one, other) and frozenset((one, other)) not in related
+            )
         for rel in relations:
             survey.labels[rel.label] += 1
             survey.type_pairs[rel.head.label_, rel.label, rel.tail.label_] += 1

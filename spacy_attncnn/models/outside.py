@@ -1,6 +1,7 @@
 """Run an outside encoder, such as a transformer, for the relation network."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,33 +11,37 @@ from thinc.api import Model, torch2xp, xp2torch
 
 from ..batching import batched
 from ..errors import InputError
+from .batches import Batch
 from .shim import get_shim
-from .tokens import Tokens
 
 CPU_PIECES, GPU_PIECES = 1024, 16_384
 """Word pieces in one pass of a transformer."""
 
 
-def context_width(tok2vec: Model, docs: Sequence[Doc]) -> int:
-    """spacy-transformers' layers leave their width unset, so ask a listener or try a Doc."""
+def initialize(tok2vec: Model, docs: Sequence[Doc]) -> int:
+    """Gives its width. spacy-transformers' layers leave that unset, so it may have to be run."""
+    docs = list(islice(filter(len, docs), 10))
+    tok2vec.initialize(X=docs)
     if width := tok2vec.maybe_get_dim("nO"):
         return width
     if tok2vec.has_ref("listener"):
         return tok2vec.get_ref("listener").get_dim("nO")
-    return tok2vec.predict(list(docs[:1]))[0].shape[1]
+    return tok2vec.predict(docs[:1])[0].shape[1]
 
 
 def encode(
-    model: Model, tokens: Tokens, needed: np.ndarray, is_train: bool
+    model: Model, batch: Batch, is_train: bool
 ) -> tuple[torch.Tensor | None, Callable[[], Any]]:
     """An outside encoder's row for each token of the batch, from one pass over each Doc.
 
-    `needed` are rows of the batch. In prediction, a Doc without any of them is skipped.
+    In prediction, a Doc without pairs is skipped.
     """
-    if not model.layers:
+    if not model.layers or not len(batch.tokens.table):
         return None, lambda: None
-    tok2vec, shim, docs = model.layers[0], get_shim(model), list(tokens.docs)
-    numbers, width = np.unique(tokens.doc_of(needed)).tolist(), shim.cfg["context_width"]
+    tok2vec, shim, docs = model.layers[0], get_shim(model), list(batch.docs)
+    tokens, (spans, _, _, pairs) = batch.tokens, batch.candidates
+    needed = spans[pairs[:, 0], 0]
+    numbers, width = np.unique(tokens.doc_of(needed)).tolist(), shim.cfg["outside_width"]
     if is_train:  # a listener takes exactly the batch's Docs
         outputs, backprop = tok2vec(docs, True)
         arrays = {number: outputs[number] for number in numbers}
@@ -49,14 +54,14 @@ def encode(
             "Doc. Put that component before it in the pipeline, and do not disable it."
         )
     rows = [arrays.get(n, model.ops.alloc2f(len(doc), width)) for n, doc in enumerate(docs)]
-    context = xp2torch(model.ops.xp.concatenate(rows), device=shim.chosen_device)
-    context.requires_grad_(is_train)
+    encoded = xp2torch(model.ops.xp.concatenate(rows), device=shim.device)
+    encoded.requires_grad_(is_train)
 
-    def backprop_context() -> Any:
-        gradient = torch2xp(torch.zeros_like(context) if context.grad is None else context.grad)
+    def backprop_encoded() -> Any:
+        gradient = torch2xp(torch.zeros_like(encoded) if encoded.grad is None else encoded.grad)
         return backprop(model.ops.xp.split(gradient, tokens.bounds[1:-1].tolist()))
 
-    return context, backprop_context
+    return encoded, backprop_encoded
 
 
 def _predict(tok2vec: Model, docs: Sequence[Doc]) -> list[Any]:

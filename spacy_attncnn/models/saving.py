@@ -9,9 +9,9 @@ from typing import Any
 from spacy.util import load_config
 
 from ..errors import InputError
-from ..files import BUNDLED, atomic
-from ..models.shim import FORMAT_VERSION, check_version
+from ..files import atomic
 
+FORMAT_VERSION = 2
 Files = dict[str, bytes]
 
 
@@ -32,8 +32,12 @@ def unpack(files: Files, origin: object) -> tuple[dict[str, Any], bytes]:
     return settings, files["model"]
 
 
-def bundled_labels() -> tuple[str, ...]:
-    return tuple(json.loads((BUNDLED / "cfg").read_bytes())["scheme"]["labels"])
+def check_version(version: Any) -> None:
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise InputError(
+            f"This model has format version {version}, and this release reads up to version "
+            f"{FORMAT_VERSION}. Upgrade spacy-attncnn."
+        )
 
 
 def read(folder: Path) -> Files:
