@@ -192,6 +192,19 @@ def test_training_sees_the_pipelines_tokens_tags_and_sentences(tmp_path):
     assert example.x.to_array(seen).tolist() == nlp(gold.text).to_array(seen).tolist()
 
 
+def test_an_ner_trains_on_an_entity_that_holds_a_full_stop(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("ner")
+    write_docs([marked(nlp, "[Ada|X] left . She joined [Wow ! Labs|X]")], tmp_path / "a.spacy")
+    read = make_corpus(tmp_path / "a.spacy", gold_entities=False, components=["sentencizer"])
+    (example,) = read(nlp)
+    nlp.initialize(lambda: [example])
+    assert nlp.update([example])["ner"] > 0
+    assert [s[0].text for s in example.x.sents] == ["Ada", "She"]
+    assert [s[0].text for s in nlp(example.x.copy()).sents] == ["Ada", "She", "Labs"]
+
+
 def test_gold_types_are_mapped_to_a_frozen_ners(workflow, corpus, model_path):
     for split in "train", "dev":
         docs = list(read_docs(corpus / f"{split}.spacy", Vocab()))

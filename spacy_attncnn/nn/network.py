@@ -69,6 +69,7 @@ class RelationNetwork(nn.Module):
         of_pairs: list[Array] = []
         of_mentions: list[Array] = []
         attention = None
+        part: Any
         for name, part in self.features.items():
             result = part(text, inputs.values[name])
             if isinstance(result, Attended):

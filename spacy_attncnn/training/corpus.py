@@ -118,6 +118,18 @@ def annotate(nlp: Language, docs: Iterable[Doc], components: Sequence[str]) -> N
             pass
 
 
+def keep_entities_whole(doc: Doc, gold: Doc) -> None:
+    """Unset the sentence starts inside gold entities, as in "Yahoo! Japan".
+
+    spaCy's `ner` cannot train on such an entity. To score dev, the pipeline sets them again.
+    """
+    for entity in gold.ents:
+        span = doc.char_span(*offsets(entity), alignment_mode="expand")
+        for token in span[1:] if span else ():
+            if token.is_sent_start:
+                token.is_sent_start = None
+
+
 @registry.readers("attncnn.Corpus.v1")
 def make_corpus(
     path: Path | None,
@@ -135,6 +147,9 @@ def make_corpus(
             golds = read_gold(Path(path), nlp.vocab, group=uses_span_group(nlp))
             docs = as_in_use(nlp, golds, entities=gold_entities, tagged=any_tagger(nlp, components))
             annotate(nlp, docs, components)
+            if not gold_entities:
+                for doc, gold in zip(docs, golds, strict=True):
+                    keep_entities_whole(doc, gold)
             known[key] = list(map(Example, docs, golds))
         return iter(known[key])
 
