@@ -23,6 +23,6 @@ for name in sorted(accuracy.keys() & speed.keys()):
 for name in "OpenNRE's CNN", "`en_core_web_sm`":
     axes.axvline(speed[name], color="#777", linestyle=":")
     axes.text(speed[name] * 1.05, 66, f"{name.strip('`')} (speed only)", rotation=90, color="#555")
-axes.set(xscale="log", xlim=(100, 100_000), ylabel="SemEval macro-F1")
+axes.set(xscale="log", xlim=(100, 200_000), ylabel="SemEval macro-F1")
 axes.set_xlabel("Pairs per second, one thread, sparse workload")
 figure.savefig(DOCS / "tradeoff.png", dpi=110)
