@@ -32,3 +32,12 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose}: {error.name} is not installed. Install spacy-attncnn with its "
             f"[{extra}] extra."
         ) from error
+
+
+@contextmanager
+def needs_language(lang: str) -> Iterator[None]:
+    """Wrap spaCy's loading of a language, which may be unknown or lack its tokenizer's library."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f"Cannot use the language {lang!r}: {error}") from error

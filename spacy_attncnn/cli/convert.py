@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import InputError, needs_language
 from ..files import atomic, check_distinct
 from ..formats import convert as formats
 from ..formats import detect
@@ -82,10 +82,8 @@ def convert(
 
 
 def blank(lang: str) -> Language:
-    try:
+    with needs_language(lang):
         return spacy.blank(lang)
-    except ImportError as error:
-        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
 
 
 def write_corpus(

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from spacy.util import get_lang_class, load_config
 
-from ..errors import InputError
+from ..errors import InputError, needs_language
 from ..files import pipeline_folder
 from ..models import presets
 from ..pipeline.candidates import DEFAULT_DISTANCE
@@ -55,10 +55,8 @@ def render(template: str, **values: Any) -> str:
 
 
 def default_tokenizer(lang: str) -> dict[str, Any]:
-    try:
+    with needs_language(lang):
         return dict(get_lang_class(lang).default_config["nlp"]["tokenizer"])
-    except ImportError as error:
-        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
 
 
 def stock_pipeline(lang: str, size: str) -> str:

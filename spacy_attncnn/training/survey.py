@@ -12,7 +12,7 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 from spacy.util import get_lang_class
 
-from ..errors import InputError
+from ..errors import needs_language
 from ..models.tokens import Tokens
 from ..pipeline.candidates import DEFAULT_DISTANCE, NearbyPairs, Suggester
 from ..pipeline.custom import suggest
@@ -141,12 +141,10 @@ def survey_corpus(golds: Sequence[Doc], lang: str, suggester: Suggester | None =
 
 def _retokenized(golds: Sequence[Doc], lang: str) -> list[Doc]:
     """A language without spaces takes its tokenizer from a tagger, so its corpus's tokens stay."""
-    try:
+    with needs_language(lang):
         if not get_lang_class(lang).Defaults.writing_system["has_letters"]:
             return [unannotated(gold, entities=True) for gold in golds]
         nlp = spacy.blank(lang)
-    except ImportError as error:
-        raise InputError(f"Cannot use the language {lang!r}: {error}") from error
     return as_in_use(nlp, golds, entities=True, tagged=True)
 
 
