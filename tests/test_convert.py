@@ -3,10 +3,10 @@
 import json
 import zipfile
 from collections import Counter
-from itertools import combinations
 
 import pytest
-from helpers import ROOT, facts
+from exports import FAULTS, negatives
+from helpers import facts
 from hypothesis import given
 from hypothesis import strategies as st
 from test_formats import NLP, all_facts
@@ -15,10 +15,9 @@ from spacy_attncnn.errors import InputError
 from spacy_attncnn.formats import archives
 from spacy_attncnn.formats.convert import MAX_LISTED, convert
 from spacy_attncnn.formats.labels import read_class_names
-from spacy_attncnn.relations import get_coverage, offsets
+from spacy_attncnn.relations import get_coverage
 from spacy_attncnn.training.corpus import read_docs
 
-FAULTS = ROOT / "tests" / "faults" / "convert"
 W, A = ("Ines Varga", "works_for", "Orvane"), ("Ada", "works_for", "Orvane")
 TEXT = "Ada joined Orvane in Bergen."
 ENTITIES = [(0, 3, "PER"), (11, 17, "ORG"), (21, 27, "LOC")]
@@ -31,16 +30,6 @@ def run(path, **options):
     notes = Counter()
     docs = convert(path, NLP, notes, **options)
     return docs, "\n".join(f"{count} {note}" for note, count in notes.items() if count)
-
-
-def negatives(doc):
-    related = {frozenset((head, tail)) for head, _, tail in facts(doc)}
-    return [
-        (one.text, other.text)
-        for one, other in combinations(doc.ents, 2)
-        if get_coverage(doc).covers(offsets(one), offsets(other))
-        and {one.text, other.text} not in related
-    ]
 
 
 def write(path, *items):
