@@ -1,8 +1,10 @@
 """The bundled model's labels, and the Wikidata property that each one stands for."""
 
 WIKIDATA_IDS = {
+    "acquired_by": "P127",
     "author": "P50",
     "cast_member": "P161",
+    "chief_executive_officer": "P169",
     "child": "P40",
     "contains": "P150",
     "country": "P17",
@@ -15,6 +17,8 @@ WIKIDATA_IDS = {
     "educated_at": "P69",
     "employer": "P108",
     "founded_by": "P112",
+    "head_of_government": "P6",
+    "head_of_state": "P35",
     "headquarters_location": "P159",
     "inception": "P571",
     "located_in": "P131",
@@ -22,12 +26,16 @@ WIKIDATA_IDS = {
     "member_of_sports_team": "P54",
     "notable_work": "P800",
     "owned_by": "P127",
+    "parent_organization": "P749",
     "participant_in": "P1344",
     "performer": "P175",
     "place_of_birth": "P19",
     "place_of_death": "P20",
     "publication_date": "P577",
     "record_label": "P264",
+    "residence": "P551",
     "sibling": "P3373",
     "spouse": "P26",
 }
+"""Wikidata has no property for an acquisition, and records the buyer as an owner. A few of the
+labels are only in stored facts and pipelines, such as `contains`."""

@@ -1,7 +1,7 @@
 """Registered functions that choose which pairs of entities are scored."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from spacy import registry
@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span
 
 from ..errors import InputError
 from ..lazy import LazyModule
+from ..mentions.finding import with_mentions
 from ..models.batches import Candidates
 from ..models.tokens import Tokens
 from ..relations.names import is_of_type
@@ -49,6 +50,8 @@ class NearbyPairs:
     max_distance: int
     spans_key: str | None = None
     type_pairs: list[list[str]] | None = None
+    mentions: bool = False
+    """whether pronouns and missed names join `doc.ents`"""
 
     def __post_init__(self) -> None:
         if self.max_distance < 0:
@@ -59,11 +62,23 @@ class NearbyPairs:
     def __call__(self, docs: Sequence[Doc]) -> Candidates:
         tokens = Tokens.of(docs)
         spans, labels = _group(tokens, self.spans_key) if self.spans_key else _ents(tokens)
+        if self.mentions:
+            fill_sentence_starts(
+                tokens, pair_search.without_sentences(tokens.table, tokens.bounds, None)
+            )
+            spans, labels = with_mentions(tokens, spans, labels)
         bounds, pairs, most = nearby(tokens, spans, self.same_sentence, self.max_distance)
         _check_size(most)
         if self.type_pairs is not None and len(pairs):
             pairs = pairs[_has_types(tokens, labels, pairs, self.type_pairs)]
         return Candidates(spans, labels, bounds, pairs)
+
+
+def adding_mentions(suggester: Suggester) -> Suggester:
+    """Mentions join `doc.ents` only. A span group, or a user's own function, has all it wants."""
+    if isinstance(suggester, NearbyPairs) and not suggester.spans_key:
+        return replace(suggester, mentions=True)
+    return suggester
 
 
 def nearby(

@@ -1,6 +1,7 @@
 """The `relation_attncnn` pipeline component."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from ..models.tokens import Tokens
 from ..relations import get_annotation, means_no_relation
 from ..relations.record import source_name
 from . import checks, custom, decode, learning
-from .candidates import Suggester, pair_search
+from .candidates import Suggester, adding_mentions, pair_search
 from .decode import Prediction, label_choice
 from .extensions import register_extensions
 from .gold import Targets, align_gold, type_names, with_entities
@@ -43,6 +44,8 @@ class RelationExtractor(TrainablePipe):
         name: str,
         *,
         candidates: Suggester,
+        mentions: bool | None,
+        keep_unresolved: bool,
         threshold: float | None,
         symmetric: Sequence[str],
         multi_label: bool,
@@ -61,6 +64,7 @@ class RelationExtractor(TrainablePipe):
         register_extensions(extension)
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.candidates, self.learn_type_pairs = candidates, learn_type_pairs
+        self.mentions, self.keep_unresolved = mentions, keep_unresolved
         self.consistency, self.entity_dropout = consistency, entity_dropout
         self.temperature, self.extension = temperature, extension
         self.cfg = {"threshold": DEFAULT_THRESHOLD}
@@ -108,11 +112,13 @@ class RelationExtractor(TrainablePipe):
 
     # Prediction
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 4096) -> Iterator[Doc]:
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = 4096, given_entities: bool = False
+    ) -> Iterator[Doc]:
         on_error = self.get_error_handler()
         for docs in batched(stream, len, most=batch_size, total=CPU_CHUNK):
             try:
-                self.set_annotations(docs, self.predict(docs))
+                self.set_annotations(docs, self.predict(docs), given_entities=given_entities)
             except Exception as error:
                 on_error(self.name, self, docs, error)
             else:
@@ -129,15 +135,27 @@ class RelationExtractor(TrainablePipe):
         return Prediction(batch, *self._scores(self.model.predict(batch), batch))
 
     def set_annotations(
-        self, docs: Iterable[Doc], scores: Prediction, *, floor: float | None = None
+        self,
+        docs: Iterable[Doc],
+        scores: Prediction,
+        *,
+        floor: float | None = None,
+        given_entities: bool = False,
     ) -> None:
-        """Store the relations that pass the threshold, or each label that scores `floor`."""
+        """Store the relations that pass the threshold, or each label that scores `floor`.
+
+        `given_entities` says that `doc.ents` is complete, so no other name gets a relation.
+        """
         batch, scheme = scores.batch, self.scheme
         found, probabilities = label_choice.choose(
             *(to_numpy(scores.logits), batch.candidates.pairs, batch.types, self._allowed),
             scheme.head_first_classes(self._configured.symmetric - scheme.symmetric),
+            scheme.hidden_classes[: 0 if floor else None],
             *(floor or self.threshold, scheme.multi_label, scheme.multi_label or bool(floor)),
         )
+        if self._suggester(scheme) is not self.candidates:
+            unwanted = {"pronouns": not self.keep_unresolved, "names": given_entities}
+            found, probabilities = decode.without_mentions(batch, found, probabilities, **unwanted)
         relations = decode.encode_relations(scores, found, probabilities, scheme.labels)
         if not Doc.has_extension(self.extension):  # as after unpickling in another process
             register_extensions(self.extension)
@@ -154,7 +172,11 @@ class RelationExtractor(TrainablePipe):
     def make_batch(self, docs: Iterable[Doc]) -> Batch:
         """The model's input: the Docs, with their candidate pairs whose types fit a label."""
         tokens = Tokens(list(docs))
-        return self._batch(tokens, custom.suggest(self.candidates, tokens))[0]
+        return self._batch(tokens, custom.suggest(self._suggester(self.scheme), tokens))[0]
+
+    def _suggester(self, scheme: Scheme) -> Suggester:
+        wanted = scheme.mentions if self.mentions is None else self.mentions
+        return adding_mentions(self.candidates) if wanted else self.candidates
 
     def _batch(self, tokens: Tokens, candidates: Candidates) -> tuple[Batch, np.ndarray]:
         """The batch, and the numbers of the candidate pairs that it keeps."""
@@ -213,7 +235,8 @@ class RelationExtractor(TrainablePipe):
             scheme = Scheme.from_json(labels)
         examples = list(get_examples())
         tokens = Tokens([with_entities(example) for example in examples])
-        candidates = custom.suggest(self.candidates, tokens)
+        scheme = replace(scheme, mentions=bool(self.mentions))
+        candidates = custom.suggest(self._suggester(scheme), tokens)
         scheme = scheme.extended(labels=added, symmetric=self._configured.symmetric)
         scheme, warnings = learning.study(scheme, examples, tokens, candidates)
         checks.require_labels("symmetric", self._configured.symmetric, scheme.labels)
@@ -245,7 +268,7 @@ class RelationExtractor(TrainablePipe):
         tokens = Tokens([with_entities(example) for example in examples])
         if not len(tokens.table):
             return losses
-        candidates = custom.suggest(self.candidates, tokens)
+        candidates = custom.suggest(self._suggester(self.scheme), tokens)
         gold = align_gold(examples, tokens, candidates)
         scheme = self.scheme.extended(symmetric=self._configured.symmetric)
         self._adopt(gold.teach(scheme, candidates, type_names(tokens, candidates)))

@@ -8,8 +8,9 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..lazy import LazyModule
+from ..mentions.finding import PRONOUN_ID
 from ..models.batches import AttentionWeights, Batch
-from ..models.tokens import IDX, ORTH
+from ..models.tokens import ENT_TYPE, IDX, ORTH
 from ..relations import record
 from .gold import Targets
 
@@ -27,6 +28,22 @@ class Prediction(NamedTuple):
     attention: AttentionWeights | None = None
     targets: Targets | None = None
     """what `update` has already worked out, so that `get_loss` need not"""
+
+
+def without_mentions(
+    batch: Batch, found: np.ndarray, scores: np.ndarray, *, pronouns: bool, names: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """What `choose` gave, less the relations of pronouns, of names outside `doc.ents`, or of both.
+
+    Their pairs are scored all the same, so that no other score depends on this choice.
+    """
+    if not len(found):
+        return found, scores
+    spans, labels, _, pairs = batch.candidates
+    entities = pairs[found[:, 0]]
+    is_added = batch.tokens.table[spans[entities, 0], ENT_TYPE] == 0
+    kept = ~(is_added & np.where(labels[entities] == PRONOUN_ID, pronouns, names)).any(1)
+    return found[kept], scores[kept]
 
 
 def encode_relations(

@@ -14,6 +14,7 @@ def choose(
     types: np.ndarray,
     allowed: np.ndarray,
     symmetric: np.ndarray,
+    hidden: np.ndarray,
     threshold: float,
     multi_label: bool,
     every: bool,
@@ -22,7 +23,8 @@ def choose(
 
     A pair gets its best class or, with `every`, each that passes. With `multi_label`, each class
     competes with class 0 alone. `allowed` is (types, types, classes). `symmetric` lists the
-    head-first classes of the labels whose two directions count as one.
+    head-first classes of the labels whose two directions count as one. `hidden` is (n, 2): a class,
+    and one to leave out beside it. Of one label's two directions, the weaker is left out.
     """
     classes = logits.shape[1]
     found = np.empty((len(logits) * (classes if every else 1), 2), np.int64)
@@ -48,12 +50,23 @@ def choose(
         for c in range(2, classes):
             if chances[c] > chances[best]:
                 best = c
+        if multi_label and chances[best] >= np.float32(threshold):
+            _hide(chances, hidden, np.float32(threshold))
         for c in range(1, classes) if every else range(best, best + 1):
             score = chances[c] if multi_label else chances[c] / total
             if score >= np.float32(threshold):
                 found[count, 0], found[count, 1], scores[count] = p, c, score
                 count += 1
     return found[:count], scores[:count]
+
+
+@jit
+def _hide(chances: np.ndarray, hidden: np.ndarray, least: float) -> None:
+    for row in range(len(hidden)):
+        one, other = hidden[row, 0], hidden[row, 1]
+        same_label = (one - 1) // 2 == (other - 1) // 2
+        if chances[one] >= (chances[other] if same_label else least):
+            chances[other] = -1
 
 
 @jit

@@ -60,5 +60,6 @@ def entity_finders(nlp: Language) -> list[str]:
 
 
 def pipe_with_entities(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
-    """Run a pipeline on Docs that have their entities, without letting an `ner` add to them."""
-    return nlp.pipe(docs, disable=entity_finders(nlp))
+    """Run a pipeline on Docs that have their entities, without letting anything add to them."""
+    settings = {extractor.name: {"given_entities": True} for extractor in extractors_of(nlp)}
+    return nlp.pipe(docs, disable=entity_finders(nlp), component_cfg=settings)

@@ -28,14 +28,16 @@ def find_entities(table: np.ndarray, docs: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 @jit
-def without_sentences(table: np.ndarray, docs: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """The Docs that have two entities or more, and no sentence boundary set either way."""
+def without_sentences(table: np.ndarray, docs: np.ndarray, spans: np.ndarray | None) -> np.ndarray:
+    """The Docs with no sentence boundary set either way and, given `spans`, two of them or more."""
     found, count = np.empty(len(docs), np.int64), 0
     for doc in range(len(docs) - 1):
         t, end = docs[doc] + 1, docs[doc + 1]
         while t < end and table[t, SENT_START] == 0:
             t += 1
-        if t >= end and first_from(spans[:, 0], end) - first_from(spans[:, 0], docs[doc]) > 1:
+        if t < end or end - docs[doc] < 2:
+            continue
+        if spans is None or first_from(spans[:, 0], end) - first_from(spans[:, 0], docs[doc]) > 1:
             found[count] = doc
             count += 1
     return found[:count]

@@ -1,8 +1,9 @@
 """What a component has learnt of its corpus: labels, entity types, and which go together."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,11 @@ class Scheme:
     multi_label: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     """for a corpus's name of an entity type, the one of `types` that it stands for"""
+    mentions: bool = False
+    """whether pronouns and missed names were among the candidates"""
+    hides: frozenset[tuple[str, str]] = field(default_factory=frozenset)
+    """Where a pair has the first of two labels, it does not get the second, which says less. A
+    label that hides itself holds in one direction only."""
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -49,13 +55,14 @@ class Scheme:
         aliases: Mapping[str, str] = {},
     ) -> "Scheme":
         """A scheme that knows these too, with nothing renumbered; itself if none is new."""
-        scheme = Scheme(
-            (*self.labels, *sorted(set(labels).difference(self.labels))),
-            (*self.types, *sorted(set(types).difference(self.types))),
-            self.signatures.union(signatures),
-            self.symmetric.union(symmetric),
-            self.multi_label or multi_label,
-            {**aliases, **self.aliases},
+        scheme = replace(
+            self,
+            labels=(*self.labels, *sorted(set(labels).difference(self.labels))),
+            types=(*self.types, *sorted(set(types).difference(self.types))),
+            signatures=self.signatures.union(signatures),
+            symmetric=self.symmetric.union(symmetric),
+            multi_label=self.multi_label or multi_label,
+            aliases={**aliases, **self.aliases},
         )
         return self if scheme == self else scheme
 
@@ -90,6 +97,16 @@ class Scheme:
         return np.array([self.class_of(label, head_first=True) for label in known], np.int64)
 
     @cached_property
+    def hidden_classes(self) -> np.ndarray:
+        """(n, 2) `hides` as classes, in any two directions."""
+        classes = {
+            (self.class_of(one, head_first=a), self.class_of(other, head_first=b))
+            for one, other in self.hides
+            for a, b in product((True, False), repeat=2)
+        }
+        return np.array(sorted((a, b) for a, b in classes if a != b), np.int64).reshape(-1, 2)
+
+    @cached_property
     def seen(self) -> np.ndarray:
         """(types, types, classes): which classes the corpus has for a first and a second type."""
         seen = np.zeros_like(self.possible)
@@ -122,6 +139,8 @@ class Scheme:
             "symmetric": sorted(self.symmetric),
             "multi_label": self.multi_label,
             "aliases": dict(self.aliases),
+            "mentions": self.mentions,
+            "hides": sorted(map(list, self.hides)),
         }
 
     @classmethod
@@ -133,4 +152,6 @@ class Scheme:
             frozenset(data["symmetric"]),
             data["multi_label"],
             data.get("aliases", {}),
+            data.get("mentions", False),
+            frozenset(map(tuple, data.get("hides", ()))),
         )

@@ -25,7 +25,18 @@ FIELDS = "doc_id", "head", "label", "tail", "score", "sentence"
 LEAST_SCORE = 0.2
 """Of the question's relations, the best one and any other that scores this much are looked up."""
 _GUARD = re.compile(f"^'(?=[{re.escape(FORMULA_STARTS)}])")
-_OPPOSITES = {"P26": "P26", "P3373": "P3373", "P131": "P150", "P150": "P131"}
+_ALSO = {
+    "P26": ["R26"],  # spouse
+    "P3373": ["R3373"],  # sibling
+    "P131": ["R150"],  # located in: contains
+    "P150": ["R131"],
+    "P159": ["P131"],  # headquarters: located in
+    "P169": ["R108"],  # chief executive: employer
+    "P54": ["P108"],  # sports team: employer
+    "P749": ["P127"],  # parent organisation: owner
+    **{work: ["R800"] for work in ("P50", "P57", "P175", "P178")},  # its maker's notable work
+}
+"""The other properties that a fact states. The bundled model gives each fact under one label."""
 
 
 class Answer(NamedTuple):
@@ -123,11 +134,12 @@ def _fact(row: Any, is_guarded: bool) -> Row:
 def _questions_for(label: str, *, about_head: bool) -> set[str]:
     """The question labels that a fact answers. `R19` asks for the head of a `P19` fact."""
     own = WIKIDATA_IDS.get(label, label)
-    forward, backward = {own, label}, {"R" + own[1:]}
-    if opposite := _OPPOSITES.get(own):
-        forward.add("R" + opposite[1:])
-        backward.add(opposite)
-    return forward if about_head else backward
+    forward = {own, *_ALSO.get(own, ())}
+    return forward | {label} if about_head else set(map(_inverse, forward))
+
+
+def _inverse(property: str) -> str:
+    return ("P" if property.startswith("R") else "R") + property[1:]
 
 
 def _name(text: str) -> str:

@@ -67,6 +67,16 @@ class Relation:
     score: float = 1.0
     attention: Attention | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def head_mention(self) -> Span:
+        """The words that stand for the head where the fact is stated: a name, or a pronoun."""
+        return self.head
+
+    @property
+    def tail_mention(self) -> Span:
+        """As `head_mention`, for the tail."""
+        return self.tail
+
 
 def offsets(span: Span) -> Offsets:
     return span.start_char, span.end_char
