@@ -1,106 +1,80 @@
-"""Score the bundled model on Re-DocRED: on gold mention pairs, and from raw text.
+"""Score the bundled model from raw text, as docs/model-card.md describes."""
 
-A gold fact is each pair of mentions in one sentence whose entities have one of the model's labels.
-"""
-
-import json
+import random
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 import spacy
 import typer
 from spacy.scorer import PRFScore
-from spacy.tokens import Span
 
 from spacy_attncnn import get_relations
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
-from redocred import LABELS, ONTONOTES, load_splits, overlap, read  # noqa: E402
+from bundling import checks, knowledgenet, texts, written  # noqa: E402
+
+GEOGRAPHY = {"contains", "country", "country_of_citizenship", "country_of_origin", "located_in"}
+BEYOND_REDOCRED = {
+    *("acquired_by", "chief_executive_officer", "head_of_government", "head_of_state"),
+    *("parent_organization", "residence"),
+}
+"""The labels that the Re-DocRED score leaves out, so that it is over those of release 0.1."""
+
+app = typer.Typer()
 
 
-def prepare(items, nlp):
-    """For each setting, each document as a Doc with entities and as its gold facts."""
-    settings = defaultdict(list)
-    for item in items:
-        for natural in False, True:
-            record, pairs = read(item, natural=natural)
-            facts = [(h, LABELS[p], t) for (h, t), ps in pairs.items() for p in ps if p in LABELS]
-            name = "raw text" if natural else "raw text, spaced tokens"
-            settings[name].append((nlp(record.text), facts))
-            doc = record.to_doc(nlp, Counter())
-            if natural:
-                doc.ents = [
-                    Span(doc, e.start, e.end, ONTONOTES.get(e.label_, e.label_)) for e in doc.ents
-                ]
-            name = "gold mentions, spaCy's type names" if natural else "gold mentions"
-            settings[name].append((next(nlp.pipe([doc], disable=["parser", "ner"])), facts))
-    return settings
+def load(pipeline, weights, without_parser=False):
+    nlp = spacy.load(pipeline, exclude=["lemmatizer", *["parser"] * without_parser])
+    component = nlp.add_pipe("relation_attncnn")
+    return nlp, component.from_disk(weights) if weights else component
 
 
-def score(component, documents, *, exact):
-    def same(span, entity):
-        return (
-            (span.start_char, span.end_char) == entity[:2] if exact else overlap(span, entity) > 0
-        )
-
-    counts = defaultdict(PRFScore)
-    for doc, facts in documents:
-        missed = set(facts)
-        for rel in get_relations(component(doc)):
-            hits = [
-                f
-                for f in missed
-                if f[1] == rel.label and same(rel.head, f[0]) and same(rel.tail, f[2])
-            ]
-            missed.difference_update(sorted(hits)[:1])
-            counts[rel.label] += PRFScore(tp=bool(hits), fp=not hits)
-        for _, label, _ in missed:
-            counts[label].fn += 1
-    return counts
+def percent(*values):
+    return ", ".join(f"{n} {100 * v:.1f}" for n, v in zip(("P", "R", "F1"), values, strict=True))
 
 
-def probe(component, nlp):
-    """The model-written sentences: how many stated facts are found, and what else is claimed."""
-    path = Path(__file__).with_name("bundled_probes.jsonl")
-    found, extra, quiet = Counter(), [], Counter()
-    for item in map(json.loads, path.read_text("utf-8").splitlines()):
-        relations = get_relations(component(nlp(item["text"])))
-        for head, label, tail in item["facts"]:
-            hit = any(
-                label == r.label and head in r.head.text and tail in r.tail.text for r in relations
-            )
-            found[item["kind"], hit] += 1
-        if not item["facts"]:
-            quiet[not relations] += 1
-            extra += [(item["text"], r.head.text, r.label, r.tail.text) for r in relations]
-    for kind in sorted({kind for kind, _ in found}):
-        print(
-            f"{kind}: found {found[kind, True]} of {found[kind, True] + found[kind, False]} facts"
-        )
-    print(f"unrelated: nothing claimed in {quiet[True]} of {quiet.total()} sentences")
-    for claim in extra:
-        print("   ", *claim, sep=" | ")
+def total(scores):
+    score = sum(scores.values(), PRFScore())
+    return percent(score.precision, score.recall, score.fscore)
 
 
-def main(
-    data: Path, split: str = "test", weights: Path | None = None, threshold: float | None = None
+@app.command()
+def scores(
+    data: Path,
+    split: str = "test",
+    pipeline: str = "en_core_web_sm",
+    without_parser: bool = False,
+    weights: Path | None = None,
 ):
-    nlp = spacy.load("en_core_web_sm", exclude=["lemmatizer"])
-    component = nlp.create_pipe("relation_attncnn", config={"threshold": threshold})
-    if weights:
-        component.from_disk(weights)
-    tables = {}
-    for name, documents in prepare(load_splits(data)[split], nlp).items():
-        counts = tables[name] = score(component, documents, exact=name.startswith("gold"))
-        total = sum(counts.values(), PRFScore())
-        print(f"{name}: P {total.precision:.1%}, R {total.recall:.1%}, F1 {total.fscore:.1%}")
-    for label in component.labels:
-        gold, raw = tables["gold mentions"][label], tables["raw text"][label]
-        cells = (f"{100 * x:.0f}" for x in (gold.fscore, raw.precision, raw.recall))
-        print(f"| `{label}` |", gold.tp + gold.fn, "|", " | ".join(cells), "|")
-    probe(component, nlp)
+    nlp, component = load(pipeline, weights, without_parser)
+    passages = list(written.plain(split))
+    docs = list(nlp.pipe(passage.text for passage in passages))
+    silent = checks.silence(passages, docs)
+    print(f"Plain sentences: {total(checks.by_label(passages, docs))}, silent {100 * silent:.1f}")
+
+    articles, golds = zip(*checks.redocred_texts(data, split), strict=True)
+    labels = set(component.labels) - BEYOND_REDOCRED
+    print("Re-DocRED:", total(checks.redocred_scores(golds, nlp.pipe(articles), labels)))
+
+    component.keep_unresolved = True
+    passages = knowledgenet.read(data, split)
+    docs = nlp.pipe(passage.text for passage in passages)
+    print("KnowledgeNet:", percent(*checks.knowledgenet(passages, docs)))
+
+
+@app.command()
+def news(data: Path, rows: int = 200, seed: int = 0, weights: Path | None = None):
+    """Count the rows from Wikinews 2020, and print a random sample of them to judge."""
+    nlp, _ = load("en_core_web_sm", weights)
+    docs = nlp.pipe(text for article in texts.wikinews(data, 2020) for text in article[1:])
+    found = [rel for doc in docs for rel in get_relations(doc)]
+    counts = Counter(rel.label for rel in found)
+    others = sum(count for label, count in counts.items() if label not in GEOGRAPHY)
+    print(f"{len(found)} rows, {others} outside geography and citizenship: {dict(counts)}")
+    for number, rel in enumerate(random.Random(seed).sample(found, rows), 1):
+        print(number, rel.head, rel.label, rel.tail, rel.head.sent, sep=" | ")
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()

@@ -1,0 +1,1 @@
+"""Build the bundled model. scripts/build_bundled.py runs the steps."""

@@ -1,0 +1,95 @@
+"""Every source of sentences under one name, tagged once and kept in a folder."""
+
+import random
+from functools import cache, cached_property
+from pathlib import Path
+
+import spacy
+import srsly
+from spacy.tokens import DocBin
+
+from . import corpora, knowledgenet, redocred, texts, written
+from .passage import Passage, Sentence, align, tag
+
+PUBLIC = "knowledgenet", "redocred", "wiki80", "core", "fire", "webred"
+UNLABELLED = "wikinews", "wikisplit", "webtext", "gap"
+LABELLED = {
+    "business": ("fire", "core"),
+    "news": ("wikinews",),
+    "web": ("webtext",),
+    "wikipedia": ("wikisplit",),
+}
+"""Each file of our own labels, and the sources that have its sentences."""
+DEV_SHARE = 0.15
+"""The end of each of those files is held out."""
+FILLS = 14
+"""Sentences to make of each pattern."""
+
+
+class Sources:
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.data, self.folder = data, folder
+        self.nlp = spacy.load("en_core_web_sm")
+        self._all = cache(self._read)
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def train(self, name: str) -> list[Sentence]:
+        """A sentence that we labelled counts only under our labels, or not at all if held out."""
+        passages = self._all(name)
+        if name in LABELLED:
+            return self._aligned(name, passages[: -self._dev_size(name)])
+        return self._aligned(name, [p for p in passages if p.text not in self._labelled_texts])
+
+    def dev(self, name: str) -> list[Passage]:
+        if name in LABELLED:
+            return self._all(name)[-self._dev_size(name) :]
+        return list(
+            {"knowledgenet": knowledgenet, "redocred": redocred}[name].read(self.data, "dev")
+        )
+
+    def _dev_size(self, name: str) -> int:
+        return round(DEV_SHARE * len(self._all(name)))
+
+    @cached_property
+    def _labelled_texts(self) -> set[str]:
+        return {passage.text for name in LABELLED for passage in self._all(name)}
+
+    def _read(self, name: str) -> list[Passage]:
+        data = self.data
+        if name in LABELLED:
+            pool = (passage.text for source in LABELLED[name] for passage in self._all(source))
+            return list(written.labelled(name, pool))
+        if name in UNLABELLED:
+            return list(map(Passage, dict.fromkeys(self._sentences(name))))
+        if name in written.topics():
+            rng, patterns = random.Random(0), list(written.patterns(name))
+            return [written.fill(pattern, rng) for _ in range(FILLS) for pattern in patterns]
+        if name in ("knowledgenet", "redocred"):
+            return list(
+                {"knowledgenet": knowledgenet, "redocred": redocred}[name].read(data, "train")
+            )
+        return list(getattr(corpora, name)(data))
+
+    def _sentences(self, name: str) -> list[str]:
+        if name == "wikisplit":
+            return texts.wikisplit(self.data)
+        path = self.folder / f"{name}.json"
+        if not path.exists():
+            if name == "wikinews":
+                whole = [text for article in texts.wikinews(self.data, 2019) for text in article]
+            else:
+                whole = (knowledgenet.unlabelled if name == "webtext" else corpora.gap)(self.data)
+            srsly.write_json(path, list(texts.sentences(self.nlp, whole)))
+        return srsly.read_json(path)
+
+    def _aligned(self, name: str, passages: list[Passage]) -> list[Sentence]:
+        """Only the texts that the folder lacks are tagged."""
+        path = self.folder / f"{name}.spacy"
+        stored = DocBin().from_disk(path).get_docs(self.nlp.vocab) if path.exists() else ()
+        docs = {doc.text: doc for doc in stored}
+        if missing := sorted({passage.text for passage in passages}.difference(docs)):
+            for text, doc in zip(missing, tag(self.nlp, missing), strict=True):
+                docs[text], doc.tensor = doc, doc.tensor[:0].copy()  # it would fill the memory
+            kept = [docs[text] for text in dict.fromkeys(passage.text for passage in passages)]
+            DocBin(["POS", "SENT_START", "ENT_IOB", "ENT_TYPE"], docs=kept).to_disk(path)
+        return [sentence for p in passages if (sentence := align(p, docs[p.text]))]
