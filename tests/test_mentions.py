@@ -49,6 +49,8 @@ def mentions(docs):
         ("Stripe/NOUN grew/VERB", "Stripe:NAME"),
         ("Arsenal/ADJ winger/NOUN [Saka|PERSON]/PROPN", "Arsenal:NAME,Saka:PERSON"),
         ("Heavy/ADJ rain/NOUN fell/VERB ./PUNCT Roads/NOUN in/ADP town/NOUN", ""),
+        ("The/DET firm/NOUN left/VERB the/DET group/NOUN", "The firm:PRONOUN,the group:PRONOUN"),
+        ("in/ADP the/DET company/NOUN car/NOUN", ""),
         ("[The/DET Who|ORG]/PRON", "The Who:ORG"),
     ],
 )  # fmt: skip

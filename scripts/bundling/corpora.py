@@ -116,13 +116,13 @@ def fire(data: Path) -> Iterator[Passage]:
             passage = Passage(text, covered=["employer"])
             for relation in item["relations"]:
                 head, tail = spans[relation["head"]], spans[relation["tail"]]
+                is_company = item["entities"][relation["tail"]]["type"] == "Company"
                 if relation["type"] == "Employeeof":
                     passage.facts.append((head, "employer", tail))
                 elif relation["type"] == "Subsidiaryof" and not _NOT_YET.search(text):
                     passage.facts.append((head, "owned_by", tail))
-                elif relation["type"] == "ActionBuy" and not _NOT_YET.search(text):
-                    if item["entities"][relation["tail"]]["type"] == "Company":
-                        passage.facts.append((tail, "acquired_by", head))
+                elif relation["type"] == "ActionBuy" and is_company and not _NOT_YET.search(text):
+                    passage.facts.append((tail, "acquired_by", head))
             yield passage
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_attncnn.mentions.finding import NAME, PRONOUN
@@ -33,34 +33,29 @@ class Passage:
     unsure: list[Fact] = field(default_factory=list)
     has_pronouns: bool = False
     """whether `covered` holds for the pairs of pronouns too"""
+    has_descriptions: bool = False
+    """and for those of "the company" and its kind"""
 
 
-@dataclass
-class Sentence:
-    doc: Doc
+class Sentence(NamedTuple):
+    text: str
+    table: np.ndarray
+    """(tokens, attributes) as in `Tokens`"""
+    spelling: np.ndarray
+    characters: np.ndarray
+    """(mentions, 2) start and end character"""
     spans: np.ndarray
     """(mentions, 2) start and end token"""
     types: np.ndarray
     """(mentions,) numbers into TYPES"""
-    gold: np.ndarray
-    """(head, tail, label) 1, 0 or UNKNOWN"""
+    gold: np.ndarray | None
+    """(head, tail, label) 1, 0 or UNKNOWN; None if all is unknown"""
 
     @property
     def fits(self) -> np.ndarray:
         """(head, tail, label) whether the types allow it."""
         others = ~np.eye(len(self.types), dtype=bool)
         return may_join()[np.ix_(self.types, self.types)] & others[..., None]
-
-
-def tag(nlp: Language, texts: Iterable[str]) -> Iterator[Doc]:
-    """Each text as one sentence, with its tags and entities."""
-
-    def whole(text: str) -> Doc:
-        doc = nlp.make_doc(text)
-        starts = np.where(np.arange(len(doc)), -1, 1).astype(np.uint64)
-        return doc.from_array(["SENT_START"], starts)
-
-    return nlp.pipe(map(whole, texts), disable=["parser", "lemmatizer"], batch_size=128)
 
 
 def align(passage: Passage, doc: Doc) -> Sentence | None:
@@ -71,8 +66,20 @@ def align(passage: Passage, doc: Doc) -> Sentence | None:
         return None
     names = np.array(tokens.strings(ids))
     characters = tokens.characters(spans)
+    is_annotated = passage.facts or passage.covered or passage.absent
+    gold = _gold(passage, names, spans, characters) if is_annotated else None
+    types = np.searchsorted(TYPES, names)
+    sentence = Sentence(doc.text, tokens.table, tokens.spelling, characters, spans, types, gold)
+    return sentence if sentence.fits.any() else None
+
+
+def _gold(
+    passage: Passage, names: np.ndarray, spans: np.ndarray, characters: np.ndarray
+) -> np.ndarray:
     gold = np.full((len(spans), len(spans), len(LABELS)), UNKNOWN, np.int8)
-    annotated = np.flatnonzero((names != PRONOUN) | passage.has_pronouns)
+    is_word = spans[:, 1] - spans[:, 0] == 1
+    has_kind = np.where(is_word, passage.has_pronouns, passage.has_descriptions)
+    annotated = np.flatnonzero((names != PRONOUN) | has_kind)
     gold[np.ix_(annotated, annotated, _numbers(passage.covered))] = 0
 
     def touching(mention: Offsets) -> list[int]:
@@ -94,8 +101,7 @@ def align(passage: Passage, doc: Doc) -> Sentence | None:
     for label, general in IMPLIES.items():
         own, wider = gold[..., NUMBER[label]], gold[..., NUMBER[general]]
         own[(own == UNKNOWN) & ((wider.T if label in TURNED else wider) == 0)] = 0
-    sentence = Sentence(doc, spans, np.searchsorted(TYPES, names), gold)
-    return sentence if sentence.fits.any() else None
+    return gold
 
 
 def _numbers(labels: Iterable[str]) -> np.ndarray:

@@ -4,12 +4,10 @@ import random
 from functools import cache, cached_property
 from pathlib import Path
 
-import spacy
 import srsly
-from spacy.tokens import DocBin
 
-from . import corpora, knowledgenet, redocred, texts, written
-from .passage import Passage, Sentence, align, tag
+from . import corpora, knowledgenet, redocred, tagging, texts, written
+from .passage import Passage, Sentence
 
 PUBLIC = "knowledgenet", "redocred", "wiki80", "core", "fire", "webred"
 UNLABELLED = "wikinews", "wikisplit", "webtext", "gap"
@@ -22,23 +20,24 @@ LABELLED = {
 """Each file of our own labels, and the sources that have its sentences."""
 DEV_SHARE = 0.15
 """The end of each of those files is held out."""
-FILLS = 14
+FILLS = 12
 """Sentences to make of each pattern."""
 
 
 class Sources:
     def __init__(self, data: Path, folder: Path) -> None:
         self.data, self.folder = data, folder
-        self.nlp = spacy.load("en_core_web_sm")
-        self._all = cache(self._read)
+        self._all, self.train = cache(self._read), cache(self._train)
         folder.mkdir(parents=True, exist_ok=True)
 
-    def train(self, name: str) -> list[Sentence]:
+    def _train(self, name: str) -> list[Sentence]:
         """A sentence that we labelled counts only under our labels, or not at all if held out."""
         passages = self._all(name)
         if name in LABELLED:
-            return self._aligned(name, passages[: -self._dev_size(name)])
-        return self._aligned(name, [p for p in passages if p.text not in self._labelled_texts])
+            passages = passages[: -self._dev_size(name)]
+        else:
+            passages = [p for p in passages if p.text not in self._labelled_texts]
+        return tagging.cached(passages, self.folder / "tagged")
 
     def dev(self, name: str) -> list[Passage]:
         if name in LABELLED:
@@ -79,17 +78,5 @@ class Sources:
                 whole = [text for article in texts.wikinews(self.data, 2019) for text in article]
             else:
                 whole = (knowledgenet.unlabelled if name == "webtext" else corpora.gap)(self.data)
-            srsly.write_json(path, list(texts.sentences(self.nlp, whole)))
+            srsly.write_json(path, tagging.sentences(whole))
         return srsly.read_json(path)
-
-    def _aligned(self, name: str, passages: list[Passage]) -> list[Sentence]:
-        """Only the texts that the folder lacks are tagged."""
-        path = self.folder / f"{name}.spacy"
-        stored = DocBin().from_disk(path).get_docs(self.nlp.vocab) if path.exists() else ()
-        docs = {doc.text: doc for doc in stored}
-        if missing := sorted({passage.text for passage in passages}.difference(docs)):
-            for text, doc in zip(missing, tag(self.nlp, missing), strict=True):
-                docs[text], doc.tensor = doc, doc.tensor[:0].copy()  # it would fill the memory
-            kept = [docs[text] for text in dict.fromkeys(passage.text for passage in passages)]
-            DocBin(["POS", "SENT_START", "ENT_IOB", "ENT_TYPE"], docs=kept).to_disk(path)
-        return [sentence for p in passages if (sentence := align(p, docs[p.text]))]

@@ -3,70 +3,77 @@
 The loop is its own, since `spacy train` would line the soft labels up with the pairs at each step.
 """
 
-import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import spacy
 import torch
-from rich.progress import track
 from spacy.training import minibatch_by_words
-from thinc.api import set_dropout_rate
+from torch import Tensor
+from torch.nn import functional as F
 
-from spacy_attncnn.models.batches import Batch
+from spacy_attncnn.models.batches import Batch, Candidates
+from spacy_attncnn.models.chunks import make_chunks, to_tensors
+from spacy_attncnn.models.relation import hidden_words
 from spacy_attncnn.models.shim import get_shim
+from spacy_attncnn.models.tokens import Tokens
+from spacy_attncnn.nn.network import Inputs
+from spacy_attncnn.pipeline.candidates import DEFAULT_DISTANCE, nearby
 from spacy_attncnn.pipeline.component import RelationExtractor
-from spacy_attncnn.pipeline.decode import Prediction
 from spacy_attncnn.pipeline.factory import FACTORY
-from spacy_attncnn.pipeline.gold import Targets
+from spacy_attncnn.pipeline.pair_search import fitting_pairs
 from spacy_attncnn.pipeline.scheme import Scheme
 
+from . import loop
 from .labels import HIDES, LABELS, SYMMETRIC, TYPES
 from .passage import UNKNOWN, Sentence
 
 GOLD_SHARE = 0.6
 """Of the target, where the teacher and the gold both have a say."""
-LEAST_SIGNATURE = 4
-"""A label seen fewer times between two types is taken for an error."""
+LEAST_SIGNATURE = 0.001
+"""A label that has a smaller share of its facts between two types is taken for an error there."""
 ALIASES = {"MISC": "NAME"}
-_SWAPPED = np.searchsorted(TYPES, ["GPE", "LOC", "NAME", "ORG", "PERSON"])
+_SWAPPED = 1 + np.searchsorted(TYPES, ["GPE", "LOC", "NAME", "ORG", "PERSON"])
 
 
 class Recipe(NamedTuple):
-    words: int = 1200
+    words: int = 8000
     """in a batch"""
-    rate: float = 0.004
-    decay: float = 0.05
-    dropout: float = 0.15
-    hidden_names: float = 0.25
-    swapped_types: float = 0.06
+    rate: float = 0.006
+    decay: float = 0.03
+    dropout: float = 0.05
+    hidden_names: float = 0.15
+    swapped_types: float = 0.04
     """the share of names that get another type at random, as from another NER"""
+    temperature: float = 1.0
 
 
 class Lesson(NamedTuple):
     sentence: Sentence
     targets: np.ndarray
-    """(head * tail, label) probabilities, or UNKNOWN"""
+    """(head * tail, label) probabilities"""
 
 
-def lesson(sentence: Sentence, logits: np.ndarray | None) -> Lesson:
-    targets = gold = sentence.gold.astype(np.float32)
-    if logits is not None:
-        taught = 1 / (1 + np.exp(-logits.astype(np.float32)))
-        targets = np.where(gold == UNKNOWN, taught, GOLD_SHARE * gold + (1 - GOLD_SHARE) * taught)
-    return Lesson(sentence, (targets * sentence.fits).astype(np.float16).reshape(-1, len(LABELS)))
+def lesson(sentence: Sentence, taught: np.ndarray) -> Lesson:
+    """`taught` is what `teacher.score` gives."""
+    if sentence.gold is not None:
+        gold = sentence.gold.reshape(taught.shape)
+        known = (gold != UNKNOWN) & sentence.fits.reshape(taught.shape)
+        mixed = np.float16(GOLD_SHARE) * gold + np.float16(1 - GOLD_SHARE) * taught
+        taught = np.where(known, mixed, taught)
+    return Lesson(sentence, taught)
 
 
-def new_component(
-    lessons: Sequence[Lesson], model: dict[str, Any], vectors: str, recipe: Recipe
-) -> RelationExtractor:
+def new_component(lessons: Sequence[Lesson], model: dict[str, Any]) -> RelationExtractor:
+    """With the word vectors of the present bundled model, and the pairs of types in `lessons`."""
     counts = np.zeros((len(TYPES), len(TYPES), len(LABELS)), int)
-    for sentence, targets in lessons:
-        heads, tails, labels = np.nonzero(targets.reshape(sentence.gold.shape) > 0.5)
-        np.add.at(counts, (sentence.types[heads], sentence.types[tails], labels), 1)
-    seen = np.argwhere(counts >= LEAST_SIGNATURE).tolist()
-    scheme = Scheme(
+    for (*_, types, _), targets in lessons:
+        heads, tails, labels = np.nonzero(targets.reshape(len(types), len(types), -1) > 0.5)
+        np.add.at(counts, (types[heads], types[tails], labels), 1)
+    seen = np.argwhere(counts > LEAST_SIGNATURE * counts.sum((0, 1))).tolist()
+    component = spacy.blank("en").add_pipe(FACTORY, config={"model": model})
+    component.scheme = Scheme(
         labels=tuple(LABELS),
         types=tuple(TYPES),
         signatures=frozenset((TYPES[h], LABELS[label], TYPES[t]) for h, t, label in seen),
@@ -76,57 +83,74 @@ def new_component(
         mentions=True,
         hides=frozenset([*HIDES, *((label, label) for label in LABELS)]),
     )
-    nlp = spacy.blank("en", vocab=lessons[0].sentence.doc.vocab)
-    component = nlp.add_pipe(FACTORY, config={"model": model})
-    component.scheme, component.cfg["threshold"] = scheme, 0.5
-    batch = component.make_batch([lessons[0].sentence.doc])
-    batch.options = {"vectors": vectors, "max_vectors": 70_000}
-    component.model.initialize(X=batch, Y=np.zeros((1, scheme.sizes["classes"])))
-    component._has_weights = True
+    batch = component.make_batch([])
+    batch.options = {"vectors": "bundled", "max_vectors": 0}
+    component.model.initialize(X=batch, Y=np.zeros((1, component.scheme.sizes["classes"])))
+    component.cfg["threshold"], component._has_weights = 0.5, True
     return component
 
 
 def train(
-    component: RelationExtractor, epochs: Iterable[list[Lesson]], recipe: Recipe, rng: random.Random
+    component: RelationExtractor, lessons: Sequence[Lesson], recipe: Recipe, device: torch.device
 ) -> None:
-    batches = []
-    for lessons in epochs:
-        rng.shuffle(lessons)
-        batches += minibatch_by_words(
-            lessons, recipe.words, get_length=lambda item: len(item.sentence.doc)
+    """One pass over the lessons, in their order."""
+    network = get_shim(component.model).network
+    network.embedding["words"].index()  # made here, since the workers cannot reach a GPU
+
+    def batches(part: Sequence[Lesson]) -> Iterator[tuple[Inputs, np.ndarray, np.ndarray]]:
+        for own in minibatch_by_words(part, recipe.words, get_length=_length):
+            yield _prepare(network, component.scheme, own, recipe)
+
+    def loss(inputs: Inputs, *arrays: np.ndarray) -> Tensor:
+        inputs = to_tensors(inputs, device)
+        targets, trained = (torch.from_numpy(array).to(device).float() for array in arrays)
+        logits, _ = network(
+            inputs, recipe.dropout, hidden_words(network, inputs, recipe.hidden_names)
         )
-    weights = list(get_shim(component.model).network.parameters())
-    optimizer = torch.optim.AdamW(weights, recipe.rate, weight_decay=recipe.decay, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 300, 1 - step / len(batches))
-    )
-    set_dropout_rate(component.model, recipe.dropout)
-    noise = np.random.default_rng(rng.getrandbits(32))
-    for lessons in track(batches, "Training the student"):
-        batch = component.make_batch([item.sentence.doc for item in lessons])
-        types = batch.types.copy()
-        swapped = np.isin(types - 1, _SWAPPED) & (noise.random(len(types)) < recipe.swapped_types)
-        types[swapped] = 1 + noise.choice(_SWAPPED, swapped.sum())
-        options = {"entity_dropout": recipe.hidden_names}
-        noisy = Batch(batch.tokens, batch.candidates, types, batch.type_count, options=options)
-        scores, backprop = component.model.begin_update(noisy)
-        prediction = Prediction(batch, scores.logits, targets=_targets(batch, lessons))
-        backprop(component.get_loss([], prediction)[1])
-        torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
-    component.model.from_bytes(component.model.to_bytes())  # drops what prediction has cached
+        odds = (logits[:, 1:] - logits[:, :1]) / recipe.temperature
+        targets = (targets.logit() / recipe.temperature).sigmoid()
+        total = F.binary_cross_entropy_with_logits(odds, targets, trained, reduction="sum")
+        return total / len(targets)
+
+    list(batches(lessons[:64]))  # compiles the loops once for all workers
+    weights = network.to(device).train().parameters()
+    steps = loop.prepared(lessons, batches, recipe.words // 2, "Training the student")
+    groups = [{"params": weights, "lr": recipe.rate, "weight_decay": recipe.decay}]
+    loop.fit(groups, ((done, loss(*batch)) for done, batch in steps))
+    component.model.from_bytes(component.model.to_bytes())  # back to the CPU, with nothing cached
 
 
-def _targets(batch: Batch, lessons: Sequence[Lesson]) -> Targets:
-    """From a row for each head and tail, to the component's two classes for each label."""
-    sizes = np.array([len(item.sentence.spans) for item in lessons])
-    pairs = batch.candidates.pairs
+def _length(item: Lesson) -> int:
+    return len(item.sentence.table)
+
+
+def _prepare(
+    network: Any, scheme: Scheme, lessons: Sequence[Lesson], recipe: Recipe
+) -> tuple[Inputs, np.ndarray, np.ndarray]:
+    """The network's inputs and, as (pairs, classes - 1), the targets and which of them count."""
+    sentences = [item.sentence for item in lessons]
+    sizes = np.array([len(sentence.spans) for sentence in sentences])
+    tokens = Tokens([])
+    tokens.table = np.concatenate([sentence.table for sentence in sentences])
+    tokens.spelling = np.concatenate([sentence.spelling for sentence in sentences])
+    tokens.bounds = np.cumsum([0, *map(_length, lessons)])
+    spans = np.concatenate([sentence.spans for sentence in sentences])
+    spans += tokens.bounds[:-1].repeat(sizes)[:, None]
+    types = 1 + np.concatenate([sentence.types for sentence in sentences])
+    bounds, pairs, _ = nearby(tokens, spans, True, DEFAULT_DISTANCE)
+    pairs = pairs[fitting_pairs(pairs, types, scheme.seen)[0]]
+    trained = scheme.seen[types[pairs[:, 0]], types[pairs[:, 1]], 1:]
+
+    noise = np.random.default_rng(len(tokens.table) * len(pairs))
+    swapped = np.isin(types, _SWAPPED) & (noise.random(len(types)) < recipe.swapped_types)
+    types[swapped] = noise.choice(_SWAPPED, swapped.sum())
+    batch = Batch(tokens, Candidates(spans, types, bounds, pairs), types, 1 + len(TYPES))
+    [chunk] = make_chunks(network, batch, split=False)
+
+    # From a row for each head and tail, to the component's two classes for each label.
     of_pair = np.repeat(np.arange(len(sizes)), sizes)[pairs[:, 0]]
     first, second = (pairs - (sizes.cumsum() - sizes)[of_pair, None]).T
     starts, size = (np.cumsum(sizes**2) - sizes**2)[of_pair], sizes[of_pair]
     rows = np.concatenate([item.targets for item in lessons])
     both = np.stack([rows[starts + first * size + second], rows[starts + second * size + first]], 2)
-    values = np.pad(both.reshape(len(pairs), -1).astype(np.float32), ((0, 0), (1, 0)))
-    return Targets(values.clip(min=0), values != UNKNOWN)
+    return chunk.inputs, both.reshape(len(pairs), -1), trained

@@ -1,32 +1,33 @@
-"""Fine-tune roberta-base on the labelled sentences, and have it score every pair of any sentence."""
+"""Fine-tune a transformer on the labelled sentences, and have it score every pair of any other."""
 
-import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoModel, AutoTokenizer
 
-from .labels import LABELS, TYPES
+from . import loop
+from .labels import LABELS, TYPES, may_join
 from .passage import UNKNOWN, Sentence
 
-MODEL = "FacebookAI/roberta-base"
-FROZEN_LAYERS = 2
+MODEL = "FacebookAI/roberta-large"
+FROZEN_LAYERS = 4
 WIDTH, HEADS, REACH = 384, 4, 24
-TRAINING_PIECES, SCORING_PIECES = 896, 2048
+TRAINING_PIECES, SCORING_PIECES = 3072, 24_000
 """Word pieces in a batch."""
-ENCODER_RATE, HEAD_RATE, WARMUP = 7e-5, 1e-3, 0.06
+ENCODER_RATE, HEAD_RATE = 4e-5, 7e-4
 
 
 class Encoded(NamedTuple):
-    sentence: Sentence
-    pieces: list[int]
+    """A padded batch of sentences."""
+
+    pieces: np.ndarray
     spans: np.ndarray
-    """(mentions, 2) first and last piece"""
+    """(sentences, mentions, 2) first and last piece; the padding has 0"""
+    types: np.ndarray
 
 
 class Teacher(nn.Module):
@@ -36,10 +37,7 @@ class Teacher(nn.Module):
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(MODEL)
         self.encoder = AutoModel.from_pretrained(
-            MODEL,
-            add_pooling_layer=False,
-            attention_probs_dropout_prob=0.0,
-            attn_implementation="eager",  # the faster one for sentences on a CPU
+            MODEL, add_pooling_layer=False, dtype=torch.float32
         )
         for part in self.encoder.embeddings, *self.encoder.encoder.layer[:FROZEN_LAYERS]:
             part.requires_grad_(False)
@@ -55,27 +53,35 @@ class Teacher(nn.Module):
         self.device = device
         self.to(device)
 
-    def encode(self, sentences: Sequence[Sentence]) -> list[Encoded]:
-        encoded = []
-        for sentence in sentences:
-            doc = sentence.doc
-            result = self.tokenizer(doc.text, return_offsets_mapping=True, truncation=True)
-            starts, ends = np.array(result["offset_mapping"][1:-1]).T
-            mentions = [doc[start:end] for start, end in sentence.spans.tolist()]
-            firsts = 1 + ends.searchsorted([m.start_char for m in mentions], "right")
-            lasts = starts.searchsorted([m.end_char for m in mentions])
-            encoded.append(Encoded(sentence, result["input_ids"], np.stack([firsts, lasts], 1)))
-        return encoded
+    def batches(
+        self, sentences: Sequence[Sentence], size: int
+    ) -> Iterator[tuple[np.ndarray, Encoded]]:
+        """Each with the numbers of its sentences."""
+        texts = [sentence.text for sentence in sentences]
+        result = self.tokenizer(texts, return_offsets_mapping=True, truncation=True)
+        spans = []
+        for sentence, offsets in zip(sentences, result.offset_mapping, strict=True):
+            (starts, ends), (firsts, lasts) = np.array(offsets[1:-1]).T, sentence.characters.T
+            edges = 1 + ends.searchsorted(firsts, "right"), starts.searchsorted(lasts)
+            spans.append(np.stack(edges, 1))
+        for numbers in loop.of_like_length(list(map(len, result.input_ids)), size):
+            pieces = [result.input_ids[number] for number in numbers]
+            yield (
+                numbers,
+                Encoded(
+                    loop.padded(pieces, self.tokenizer.pad_token_id),
+                    loop.padded([spans[number] for number in numbers], 0),
+                    loop.padded([sentences[number].types for number in numbers], 0),
+                ),
+            )
 
-    def forward(self, batch: Sequence[Encoded]) -> Tensor:
-        """Logits as (sentences, head, tail, label), padded to the most mentions."""
-        pieces = self._padded([e.pieces for e in batch], self.tokenizer.pad_token_id)
-        spans = self._padded([e.spans for e in batch], 0)
-        types = self._padded([e.sentence.types for e in batch], 0)
+    def forward(self, batch: Encoded) -> Tensor:
+        """Logits as (sentences, head, tail, label)."""
+        pieces, spans, types = (torch.from_numpy(array).to(self.device) for array in batch)
         mask = pieces != self.tokenizer.pad_token_id
         with torch.autocast(self.device.type, torch.bfloat16):
             states = self.encoder(pieces, mask).last_hidden_state
-            rows = torch.arange(len(batch), device=self.device)[:, None, None]
+            rows = torch.arange(len(pieces), device=self.device)[:, None, None]
             mentions = torch.cat([states[rows, spans].flatten(2), self.types(types)], -1)
             roles = self.roles(F.dropout(mentions, 0.1, self.training))
             words = self.words(states)
@@ -98,57 +104,44 @@ class Teacher(nn.Module):
             hidden = self.hidden(torch.cat(pairs, -1))
         return self.output(F.gelu(hidden.float()))
 
-    def _padded(self, arrays: Sequence, fill: int) -> Tensor:
-        tensors = list(map(torch.as_tensor, arrays))
-        return nn.utils.rnn.pad_sequence(tensors, True, fill).to(self.device)
 
+def train(teacher: Teacher, sentences: Sequence[Sentence]) -> None:
+    """One pass over the sentences."""
 
-def train(teacher: Teacher, epochs: Sequence[Sequence[Sentence]], rng: random.Random) -> None:
-    batches = []
-    for sentences in epochs:
-        own = list(_batches(teacher.encode(rng.sample(sentences, len(sentences))), TRAINING_PIECES))
-        batches += rng.sample(own, len(own))
+    def batches(part: Sequence[Sentence]) -> Iterator[tuple[Encoded, np.ndarray]]:
+        golds = [np.where(sentence.fits, sentence.gold, UNKNOWN) for sentence in part]
+        for numbers, batch in teacher.batches(part, TRAINING_PIECES):
+            yield batch, loop.padded([golds[number] for number in numbers], UNKNOWN)
+
+    def loss(batch: Encoded, gold: np.ndarray) -> Tensor:
+        targets = torch.from_numpy(gold).to(teacher.device).float()
+        losses = F.binary_cross_entropy_with_logits(teacher(batch), targets, reduction="none")
+        return (losses * (targets != UNKNOWN)).sum() / 100
+
+    teacher.train()
     encoder = [p for p in teacher.encoder.parameters() if p.requires_grad]
     head = [p for name, p in teacher.named_parameters() if not name.startswith("encoder")]
     groups = [{"params": encoder, "lr": ENCODER_RATE}, {"params": head, "lr": HEAD_RATE}]
-    optimizer = torch.optim.AdamW(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (WARMUP * len(batches)), 1 - step / len(batches))
-    )
-    teacher.train()
-    for batch in track(batches, "Training the teacher"):
-        logits = teacher(batch)
-        gold = np.full(logits.shape, UNKNOWN, np.float32)
-        for own, (sentence, _, spans) in zip(gold, batch, strict=True):
-            own[: len(spans), : len(spans)] = np.where(sentence.fits, sentence.gold, UNKNOWN)
-        targets = torch.from_numpy(gold).to(logits.device)
-        known = targets != UNKNOWN
-        loss = F.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
-        (loss / 32).backward()
-        nn.utils.clip_grad_norm_(encoder + head, 1.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
+    steps = loop.prepared(sentences, batches, 4096, "Training the teacher")
+    loop.fit(groups, ((done, loss(*batch)) for done, batch in steps))
+    teacher.eval().encoder.to(torch.bfloat16)
 
 
 @torch.inference_mode()
 def score(teacher: Teacher, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-    """Each sentence's logits, as (head, tail, label)."""
-    teacher.eval()
-    results = {}
-    for batch in _batches(teacher.encode(sentences), SCORING_PIECES):
-        for logits, (sentence, _, spans) in zip(teacher(batch).cpu().numpy(), batch, strict=True):
-            results[id(sentence)] = logits[: len(spans), : len(spans)].astype(np.float16)
-    return [results[id(sentence)] for sentence in sentences]
+    """Each sentence's probabilities as (head * tail, label), with 0 where the types do not fit."""
 
+    def batches(part: Sequence[int]) -> Iterator[tuple[list[int], Encoded]]:
+        for numbers, batch in teacher.batches([sentences[i] for i in part], SCORING_PIECES):
+            yield [part[number] for number in numbers], batch
 
-def _batches(encoded: Sequence[Encoded], pieces: int) -> Iterator[list[Encoded]]:
-    """Sentences of like length go together, so that little is padding."""
-    batch: list[Encoded] = []
-    for item in sorted(encoded, key=lambda item: len(item.pieces)):
-        if batch and (len(batch) + 1) * len(item.pieces) > pieces:
-            yield batch
-            batch = []
-        batch.append(item)
-    if batch:
-        yield batch
+    order = np.argsort([len(sentence.table) for sentence in sentences]).tolist()
+    allowed, results = torch.from_numpy(may_join()).to(teacher.device), {}
+    for _, (numbers, batch) in loop.prepared(order, batches, 8192, "Scoring"):
+        types, real = (torch.from_numpy(a).to(teacher.device) for a in (batch.types, batch.spans))
+        real, others = real[..., 0] > 0, 1 - torch.eye(types.shape[1], device=teacher.device)
+        fits = allowed[types[:, :, None], types[:, None]] * others[..., None]
+        chances = (teacher(batch).sigmoid() * fits)[real[:, :, None] & real[:, None]]
+        ends = np.cumsum([len(sentences[number].spans) ** 2 for number in numbers])
+        results |= zip(numbers, np.split(chances.half().cpu().numpy(), ends[:-1]), strict=True)
+    return [results[number] for number in range(len(sentences))]

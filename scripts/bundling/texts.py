@@ -1,14 +1,12 @@
-"""The public files as plain text, and that text as tagged sentences."""
+"""The public files as plain text."""
 
 import csv
 import gzip
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
-
-from spacy.language import Language
 
 Offsets = tuple[int, int]
 
@@ -54,10 +52,6 @@ def wikinews(data: Path, year: int) -> list[list[str]]:
 def wikisplit(data: Path) -> list[str]:
     with open_text(data / "text/wikisplit.txt") as file:
         return [detokenize(line.split())[0] for line in file]
-
-
-def sentences(nlp: Language, texts: Iterable[str]) -> Iterator[str]:
-    return (sentence.text for doc in nlp.pipe(texts) for sentence in doc.sents)
 
 
 def key(text: str) -> str:

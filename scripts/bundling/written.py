@@ -16,6 +16,16 @@ from .texts import Offsets, key, overlap
 
 FOLDER = Path(__file__).parents[2] / "assets/bundled"
 _SLOT = re.compile(r"\{(?:([\w']+):)?([A-Z]\d+)(\.last)?\}")
+_TAKES_DESCRIPTION = re.compile(r"(^|\b(of|for|at|by|said|joined|founded|bought|acquired|left) )$")
+_DESCRIPTIONS = {
+    "O": ["company"] * 6 + "firm group business bank airline retailer startup carmaker".split(),
+    "G": "organization organisation agency charity group newspaper".split(),
+    "U": ["university", "college"],
+    "T": ["club", "team"],
+    "B": ["band", "group"],
+}
+DESCRIBED = 0.12
+"""The share of sentences in which an organisation is "the company" or the like, if one can be."""
 
 
 class Pattern(NamedTuple):
@@ -44,6 +54,7 @@ def fill(pattern: Pattern, rng: random.Random) -> Passage:
     names: dict[str, str] = {}
     mentions: dict[str, list[Offsets]] = defaultdict(list)
     template, text, done = _choose(pattern, rng), "", 0
+    may_describe, is_described = rng.random() < DESCRIBED, False
     for match in _SLOT.finditer(template):
         pronoun, slot, surname = match.groups()
         text += template[done : match.start()]
@@ -51,7 +62,11 @@ def fill(pattern: Pattern, rng: random.Random) -> Passage:
             if (name := _name(slot[0], rng)) not in names.values():
                 names[slot] = name
         words = pronoun or (names[slot].split()[-1] if surname else names[slot])
-        if words.startswith("the "):
+        fits = pronoun.lower() in ("it", "its") if pronoun else _TAKES_DESCRIPTION.search(text)
+        if may_describe and not is_described and fits and slot[0] in _DESCRIPTIONS:
+            ending = "'s" if words.lower() == "its" else ""
+            words, is_described = f"the {rng.choice(_DESCRIPTIONS[slot[0]])}{ending}", True
+        elif words.startswith("the "):
             words = words[4:]
             is_modifier = re.search(r"\b(the|an?|former|its|his|her) $", text, re.IGNORECASE)
             text += "" if is_modifier or (not text and rng.random() < 0.3) else "the "
@@ -64,7 +79,7 @@ def fill(pattern: Pattern, rng: random.Random) -> Passage:
         for head, label, tail in pattern.facts
         for one, other in product(mentions[head], mentions[tail])
     ]
-    return Passage(text, facts, LABELS, has_pronouns=True)
+    return Passage(text, facts, LABELS, has_pronouns=True, has_descriptions=is_described)
 
 
 def labelled(name: str, texts: Iterable[str]) -> Iterator[Passage]:

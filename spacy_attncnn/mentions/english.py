@@ -7,6 +7,14 @@ PRONOUNS = """
 UNTAGGED_PRONOUNS = ["where", "whose"]
 """They stand for a name too, but taggers do not call them pronouns."""
 
+ARTICLES = ["the"]
+ORGANIZATIONS = """
+    company firm corporation business group conglomerate startup bank lender insurer retailer
+    airline carrier carmaker automaker manufacturer publisher studio broadcaster newspaper
+    organization organisation agency charity foundation university college club team party band
+""".split()
+"""After an article they stand for a name as a pronoun does: "the company"."""
+
 TITLES = """
     mr mr. mrs mrs. ms ms. miss dr dr. prof prof. professor sir dame lord lady rev rev. reverend
     king queen prince princess emperor empress pope bishop archbishop

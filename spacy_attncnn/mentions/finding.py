@@ -41,6 +41,8 @@ def _words() -> np.ndarray:
     for kind, words in (
         (search.PRONOUN_WORD, english.PRONOUNS),
         (search.UNTAGGED_PRONOUN_WORD, english.UNTAGGED_PRONOUNS),
+        (search.ARTICLE_WORD, english.ARTICLES),
+        (search.ORGANIZATION_WORD, english.ORGANIZATIONS),
         (search.TITLE_WORD, english.TITLES),
         (search.JOINER_WORD, english.JOINERS),
     ):

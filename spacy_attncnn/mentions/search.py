@@ -6,7 +6,8 @@ from spacy import symbols
 from ..jit import jit
 from ..models.tokens import LOWER, ORTH, POS, SENT_START
 
-PRONOUN_WORD, UNTAGGED_PRONOUN_WORD, TITLE_WORD, JOINER_WORD = range(1, 5)
+PRONOUN_WORD, UNTAGGED_PRONOUN_WORD, ARTICLE_WORD, ORGANIZATION_WORD = range(1, 5)
+TITLE_WORD, JOINER_WORD = range(5, 7)
 """The kinds of listed word. Any other word has kind 0."""
 PRONOUN, NAME, DEMONYM = range(3)
 """The kinds of mention."""
@@ -40,6 +41,8 @@ def add_mentions(
                 entity += 1
             elif _is_pronoun(table, t, words):
                 end, label = t + 1, types[PRONOUN]
+            elif t + 1 < limit and _is_description(table, t, last, words):
+                end, label = t + 2, types[PRONOUN]
             elif _is_name(table, t, first, last, words):
                 end = _name_end(table, t, first, last, limit, words)
                 is_adjective = end == t + 1 and table[t, POS] == _ADJ
@@ -66,6 +69,16 @@ def _is_pronoun(table: np.ndarray, t: int, words: np.ndarray) -> bool:
     """The tag tells the pronoun "that" from the conjunction, and "who" from the WHO."""
     kind = kind_of(words, table[t, LOWER])
     return kind == UNTAGGED_PRONOUN_WORD or (kind == PRONOUN_WORD and table[t, POS] == _PRON)
+
+
+@jit
+def _is_description(table: np.ndarray, t: int, last: int, words: np.ndarray) -> bool:
+    """As "the company", but not "the company car" or "the company Orvane"."""
+    return (
+        kind_of(words, table[t, LOWER]) == ARTICLE_WORD
+        and kind_of(words, table[t + 1, LOWER]) == ORGANIZATION_WORD
+        and (t + 2 == last or table[t + 2, POS] not in (_NOUN, _PROPN))
+    )
 
 
 @jit

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from spacy.tokens import Doc
-from thinc.api import Model, torch2xp, xp2torch
+from thinc.api import Model, torch2xp
 
 from ..batching import batched
 from ..errors import InputError
@@ -54,7 +54,7 @@ def encode(
             "Doc. Put that component before it in the pipeline, and do not disable it."
         )
     rows = [arrays.get(n, model.ops.alloc2f(len(doc), width)) for n, doc in enumerate(docs)]
-    encoded = xp2torch(model.ops.xp.concatenate(rows), device=shim.device)
+    encoded = torch.from_dlpack(model.ops.xp.concatenate(rows)).to(shim.device)
     encoded.requires_grad_(is_train)
 
     def backprop_encoded() -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from spacy import registry
 from spacy.tokens import Doc
-from thinc.api import Model, torch2xp, xp2torch
+from thinc.api import Model, torch2xp
 from thinc.types import Floats2d
 
 from ..errors import InputError
@@ -117,7 +117,7 @@ def _forward(
 
     def backprop(d_scores: Floats2d) -> list[Doc]:
         # spaCy sends scores minus truths. Given straight to the logits, that is cross-entropy.
-        logits.backward(xp2torch(d_scores, device=logits.device))
+        logits.backward(torch.from_dlpack(d_scores).to(logits.device))
         return []
 
     return torch2xp(scores.detach()), backprop

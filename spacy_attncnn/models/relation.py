@@ -10,7 +10,7 @@ import torch
 from spacy import registry
 from spacy.symbols import PROPN
 from spacy.tokens import Doc
-from thinc.api import Model, torch2xp, xp2torch
+from thinc.api import Model, torch2xp
 from thinc.types import Floats2d
 
 from ..errors import InputError
@@ -142,13 +142,13 @@ def _forward(model: Model, given: Batch | Sequence[Doc], is_train: bool) -> tupl
         for chunk in make_chunks(network, batch, split=False):
             inputs = _on_device(shim, chunk, encoded)
             for _ in range(batch.passes):
-                hidden = _hidden_words(network, inputs, batch.options.get("entity_dropout", 0))
+                hidden = hidden_words(network, inputs, batch.options.get("entity_dropout", 0))
                 passes.append(network(inputs, model.attrs["dropout_rate"], hidden)[0])
     logits = torch.cat(passes) if passes else torch.empty(0, shim.cfg["classes"])
 
     def backprop(d_logits: Floats2d) -> None:
         if passes:
-            logits.backward(xp2torch(d_logits, device=logits.device))
+            logits.backward(torch.from_dlpack(d_logits).to(logits.device))
         backprop_outside()  # a listener waits for this, also when there are no pairs
 
     return Scores(torch2xp(logits.detach())), backprop
@@ -177,7 +177,7 @@ def _on_device(shim: NetworkShim, chunk: Chunk, encoded: torch.Tensor | None) ->
     return to_tensors(chunk.inputs, shim.device)._replace(encoded=rows)
 
 
-def _hidden_words(network: DesignedNetwork, inputs: Inputs, rate: float) -> torch.Tensor | None:
+def hidden_words(network: DesignedNetwork, inputs: Inputs, rate: float) -> torch.Tensor | None:
     """Choose some words of the entities to blank, so that the network cannot memorise names.
 
     Where it reads POS tags, only proper nouns are chosen: a common noun says what a thing is.

@@ -7,7 +7,7 @@ from typing import Any
 
 import srsly
 import torch
-from thinc.api import Model, Optimizer, PyTorchShim, torch2xp, xp2torch
+from thinc.api import Model, Optimizer, PyTorchShim, torch2xp
 from thinc.util import get_torch_default_device
 from torch import nn
 
@@ -82,7 +82,7 @@ class NetworkShim(PyTorchShim):
                 weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad)
                 updated, _ = optimizer(key, weights, gradient, lr_scale=self.learn_rate_scale)
                 # Assigning would keep each step's array alive behind the next one's.
-                parameter.data.copy_(xp2torch(updated, device=parameter.device))
+                parameter.data.copy_(torch.from_dlpack(updated))
                 parameter.grad = None
         self._frozen = None
 
@@ -92,7 +92,7 @@ class NetworkShim(PyTorchShim):
         swapped = [(p, p.data, params[key]) for key, p in self._parameters() if key in params]
         try:
             for parameter, _, average in swapped:
-                parameter.data = xp2torch(average, device=parameter.device)
+                parameter.data = torch.from_dlpack(average).to(parameter.device)
             self._frozen = None
             yield
         finally:

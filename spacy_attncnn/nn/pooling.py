@@ -91,19 +91,24 @@ def _search_compiled(
 def _search_padded(
     by_token: Tensor, tables: Tensor, layout: Layout, pools: int
 ) -> tuple[Tensor, Tensor]:
-    """The same in PyTorch's own operations, for the GPU. Short ranges repeat their last token."""
+    """The same in PyTorch's own operations, for the GPU.
+
+    Ranges of like length go together, the longest first. A shorter one repeats its last token.
+    """
     ranges = layout.ranges[:, :pools].reshape(-1, 2)
     shifts = layout.cell_shifts.repeat_interleave(pools, 0)
-    steps = torch.arange(int((ranges[:, 1] - ranges[:, 0]).max()), device=by_token.device)
-    size = max(1, VALUES_PER_STEP // (len(steps) * by_token.shape[1]))
-    values, winners = [], []
-    for part, shift in zip(ranges.split(size), shifts.split(size), strict=True):
-        tokens = torch.minimum(part[:, :1] + steps, part[:, 1:] - 1)
+    lengths, order = (ranges[:, 1] - ranges[:, 0]).sort(descending=True)
+    lengths, filters, done = lengths.cpu(), by_token.shape[1], 0
+    values = by_token.new_empty(len(ranges), filters)
+    winners = ranges.new_empty(len(ranges), filters)
+    while done < len(ranges):
+        steps = torch.arange(int(lengths[done]), device=by_token.device)
+        rows = order[done : done + max(1, VALUES_PER_STEP // (len(steps) * filters))]
+        tokens = torch.minimum(ranges[rows, :1] + steps, ranges[rows, 1:] - 1)
         total = by_token[tokens]
         for role in range(2):
-            total += tables[role][layout.cell_position[tokens + shift[:, role, None]]]
-        best, step = total.max(1)
-        values.append(best)
-        winners.append(tokens.gather(1, step))
+            total += tables[role][layout.cell_position[tokens + shifts[rows, role, None]]]
+        values[rows], step = total.max(1)
+        winners[rows], done = tokens.gather(1, step), done + len(rows)
     pairs = len(layout.ranges)
-    return torch.cat(values).view(pairs, -1), torch.cat(winners).view(pairs, -1)
+    return values.view(pairs, -1), winners.view(pairs, -1)
