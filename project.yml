@@ -119,7 +119,7 @@ commands:
         python scripts/fetch_data.py knowledgenet wiki80 core fire webred gap text redocred
         "${vars.data}"
       - python scripts/fetch_pipelines.py en_core_web_sm
-      - python scripts/install_extras.py transformers
+      - python scripts/install_extras.py transformers rebuild
       - python scripts/build_bundled.py "${vars.data}" corpus/bundled --gpu-id ${vars.gpu}
       - python benchmarks/bundled.py scores "${vars.data}"
 

@@ -21,7 +21,7 @@ from spacy_attncnn.questions.comparison import score, truths
 from spacy_attncnn.training.corpus import read_docs
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
-from redocred import load_splits, read  # noqa: E402
+from bundling import redocred  # noqa: E402
 
 app = typer.Typer()
 # Model-written. Each is asked of every entity that has the relation within one sentence.
@@ -99,8 +99,8 @@ def speed(corpus: Path, models: list[Path], steps: int = 5000):
 @app.command()
 def ask(data: Path, model: Path):
     """An answer is right if it is a name of one of the gold entities, or contains or is in one."""
-    items, nlp, counts = load_splits(data)["test"], spacy.load(model), Counter()
-    documents = [Document(item["title"], read(item, natural=True)[0].text) for item in items]
+    items, nlp, counts = redocred.documents(data, "test"), spacy.load(model), Counter()
+    documents = [Document(item["title"], redocred.read_document(item)[0]) for item in items]
     facts = list(all_rows(annotate(load_pipeline("en_core_web_sm"), documents, print)))
     golds = {}
     for item in items:

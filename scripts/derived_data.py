@@ -26,7 +26,7 @@ def wiki80(sources: list[Path]) -> Iterator[str]:
 def webred(sources: list[Path]) -> Iterator[str]:
     if not find_spec("tfrecord"):
         installer = Path(__file__).with_name("install_extras.py")
-        subprocess.run([sys.executable, installer, "webred"], check=True)
+        subprocess.run([sys.executable, installer, "rebuild"], check=True)
     from tfrecord.reader import example_loader
 
     for source in sources:

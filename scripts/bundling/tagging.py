@@ -1,5 +1,6 @@
 """Run en_core_web_sm over many texts, on every core."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,8 +13,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import use_ops
 
+from spacy_attncnn.files import atomic
+
 from .passage import Passage, Sentence, align
-from .storing import stored
 
 PER_TASK = 256
 
@@ -30,7 +32,10 @@ def tagged(passages: Sequence[Passage]) -> list[Sentence]:
 def cached(passages: Sequence[Passage], folder: Path) -> list[Sentence]:
     """As `tagged`, but kept in a folder for the next run."""
     path = folder / joblib.hash(repr(passages))
-    return stored(path, lambda: tagged(passages))
+    if not path.exists():
+        with atomic(path) as scratch:
+            scratch.write_bytes(pickle.dumps(tagged(passages)))
+    return pickle.loads(path.read_bytes())
 
 
 def _in_parallel(work: Callable[[Any], list], items: Sequence) -> list:

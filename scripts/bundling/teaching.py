@@ -31,6 +31,13 @@ WITHOUT_FACT = 0.25
 MOST_SHOWN = 12_000
 """Sentences of one source that the writer reads."""
 
+COURSE = {
+    **{"new": 58, "patterns": 14, "knowledgenet": 4, "redocred": 3, "labelled": 4},
+    **{"webtext": 4, "wikinews": 1, "wikisplit": 3, "gap": 2},
+    **{"wiki80": 2, "core": 1.5, "fire": 1.5, "webred": 2},
+}
+"""Of each 100 sentences that the student reads, how many come from where."""
+
 
 def train_teacher(sources: Sources, device: torch.device) -> teacher.Teacher:
     rng = random.Random(0)
@@ -77,6 +84,18 @@ def new_sentences(
             tagging.tagged, ([Passage(text) for text in part if text] for part in parts)
         )
         return list({sentence.text: sentence for part in done for sentence in part}.values())
+
+
+def course(known: dict[str, list[Lesson]], count: int, rng: random.Random) -> list[Lesson]:
+    """`count` lessons in a random order. A small source is read many times."""
+    joined = {"patterns": written.topics(), "labelled": list(LABELLED)}
+    drawn: list[Lesson] = []
+    for part, share in COURSE.items():
+        own = [item for name in joined.get(part, [part]) for item in known[name]]
+        times, rest = divmod(round(count * share / 100), len(own))
+        drawn += own * times + rng.sample(own, rest)
+    rng.shuffle(drawn)
+    return drawn
 
 
 def _examples(
