@@ -71,7 +71,7 @@ commands:
   - name: vectors
     help: Fuse static vectors from two transformers.
     script:
-      - python scripts/install_extras.py transformers
+      - python scripts/install_extras.py transformers vectors
       - python -m spacy_attncnn vectors -o corpus/fused.bin
     outputs: [corpus/fused.bin]
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from importlib import metadata
 
+import install_gensim
 from packaging.requirements import Requirement
 
 OF_CONFIG = {"default": [], "paper": ["vectors"], "transformer": ["transformers"]}
@@ -20,6 +21,8 @@ def is_installed(requirement):
 
 
 extras = [extra for name in sys.argv[1:] for extra in OF_CONFIG.get(name, [name])]
+if "vectors" in extras:
+    install_gensim.install()
 missing = [
     text.partition(";")[0]
     for text in metadata.requires("spacy-attncnn")

@@ -7,7 +7,8 @@ setup() {
   export PATH="$PWD/.venv/bin:$PATH"
   local stamp=".venv/installed$1"
   if [ ! "$stamp" -nt setup.cfg ]; then
-    python -m pip install --quiet -r requirements-dev.txt --editable ".$1"
+    [[ $1 != *vectors* ]] || python scripts/install_gensim.py
+    python -m pip install --quiet --no-compile -r requirements-dev.txt --editable ".$1"
     touch "$stamp"
   fi
   python scripts/fetch_pipelines.py en_core_web_sm

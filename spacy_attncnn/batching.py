@@ -1,12 +1,9 @@
 """Batches that are bounded in both count and size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], size_of: Callable[[Item], int], *, most: int, total: int
 ) -> Iterator[list[Item]]:
     """A batch ends at `most` items, or with the item that brings its size to `total`."""

@@ -56,7 +56,7 @@ train("a.cfg", "model", overrides={{**paths, "training.max_steps": 2}})
         ("parquet", "extract in.parquet --model MODEL"),
         ("graph", "extract in.txt --model MODEL -o out.graphml"),
         ("dask", "extract in.txt --model MODEL -o out --workers 1"),
-        ("transformers", "vectors -o out.bin"),
+        ("transformers,vectors", "vectors -o out.bin"),
         ("questions", "evaluate-questions in.txt --model MODEL"),
     ],
 )

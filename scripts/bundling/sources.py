@@ -10,7 +10,8 @@ from . import corpora, knowledgenet, redocred, tagging, texts, written
 from .passage import Passage, Sentence
 
 PUBLIC = "knowledgenet", "redocred", "wiki80", "core", "fire", "webred"
-UNLABELLED = "wikinews", "wikisplit", "webtext", "gap"
+OWN_TEXT = "text-business", "text-culture", "text-general", "text-politics"
+UNLABELLED = "wikinews", "wikisplit", "webtext", "gap", *OWN_TEXT
 LABELLED = {
     "business": ("fire", "core"),
     "news": ("wikinews",),
@@ -70,6 +71,8 @@ class Sources:
         return list(getattr(corpora, name)(data))
 
     def _sentences(self, name: str) -> list[str]:
+        if name in OWN_TEXT:
+            return written.text(name)
         if name == "wikisplit":
             return texts.wikisplit(self.data)
         path = self.folder / f"{name}.json"

@@ -1,4 +1,4 @@
-"""Our own data in assets/bundled, whose README describes it: patterns, and labels for sentences."""
+"""Our own data in assets/bundled, whose README describes it: patterns, text and labels."""
 
 import calendar
 import random
@@ -97,6 +97,11 @@ def labelled(name: str, texts: Iterable[str]) -> Iterator[Passage]:
                 fact: Fact = _offsets(head), label.rstrip("?"), _offsets(tail)
                 (passage.unsure if label.endswith("?") else passage.facts).append(fact)
             yield passage
+
+
+def text(topic: str) -> list[str]:
+    """Sentences without labels."""
+    return _lines(FOLDER / f"text/{topic.removeprefix('text-')}.txt")
 
 
 def plain(split: str) -> Iterator[Passage]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -23,8 +23,6 @@ from ..extraction.summary import Summary
 from ..files import atomic, check_distinct, file_system, local_input, local_path, store_errors
 from ..pipeline.loading import DEFAULT_MODEL, load_pipeline
 from .terminal import Encoding, GpuId, Threshold, print_table, skip, warn
-
-Item = TypeVar("Item")
 
 
 def extract(
@@ -100,7 +98,7 @@ def _names_folder(output: str) -> bool:
     return Path(output).suffix.lower() in ("", ".parquet")
 
 
-def _unless_none(items: Iterator[Item], summary: Summary, output: str) -> Iterator[Item]:
+def _unless_none[Item](items: Iterator[Item], summary: Summary, output: str) -> Iterator[Item]:
     """An earlier output must not give way to an empty one because of a wrong option or input."""
     for first in items:
         return chain([first], items)

@@ -38,7 +38,7 @@ def vectors(
     width: Annotated[int, Option(min=1, help="Dimensions to keep.")] = 400,
 ) -> None:
     """Make richer static word vectors from transformers, as a word2vec .bin file."""
-    with needs_extra("transformers", "Making vectors"):
+    with needs_extra("transformers,vectors", "Making vectors"):
         from ..training.fuse import fuse_vectors, write_vectors
     if output.suffix != ".bin":
         raise InputError(f"{output} must end in .bin, which marks word2vec's binary format.")

@@ -5,19 +5,18 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import InputError
 from ..relations import means_no_relation
 from .record import NO_RELATION, Link, Notes, Record, commonest_spellings
 from .source import located, read_text
 
-T = TypeVar("T")
 _DIRECTION = re.compile(r"\(\s*e([12])\s*,\s*e([12])\s*\)\s*$", re.IGNORECASE)
 _NUMBER = re.compile(r"(-?\d{1,9})(?:\.0+)?")
 
 
-def directed(e1: T, label: Any, e2: T) -> tuple[T, Any, T]:
+def directed[T](e1: T, label: Any, e2: T) -> tuple[T, Any, T]:
     """Move a direction such as `(e2,e1)` out of the label, into head and tail."""
     if not isinstance(label, str):
         return e1, label, e2

@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import InputError
 from .record import Notes, Record
@@ -33,7 +33,6 @@ from .source import located, read_json
 
 PLACES_IN_A_NOTE = 3
 
-T = TypeVar("T")
 Place = int | str
 """A line number, words such as "Doc 3", or 0 for the whole file."""
 Read = Record | list[Record] | None
@@ -85,7 +84,7 @@ class Source:
         if count:
             self.report.add(what, self.where(), count)
 
-    def each(
+    def each[T](
         self, items: Iterable[tuple[Place, T | InputError]], read: Callable[[T], Read]
     ) -> Records:
         """Apply `read` to each item. It may raise."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -18,7 +18,6 @@ NO_RELATION = "no_relation"
 _TYPE_KEYS = "label", "type", "entity_type", "entity_group", "label_", "tag", "category"
 _LABEL_KEYS = "label", "type", "relation", "relation_type", "predicate"
 
-T = TypeVar("T")
 Notes = Counter[str]
 """What a conversion left out or changed, and how often."""
 
@@ -190,7 +189,7 @@ def commonest_spellings(names: Iterable[str], notes: Notes) -> dict[str, str]:
     return spellings
 
 
-def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
+def look_up[T](entities: dict[Any, T] | list[T], key: Any) -> T:
     """The entity that a relation refers to, by id or by position."""
     if isinstance(entities, dict) and key in entities:
         return entities[key]
@@ -201,7 +200,7 @@ def look_up(entities: dict[Any, T] | list[T], key: Any) -> T:
     )
 
 
-def remember(entities: dict[Any, T], key: Any, entity: T) -> None:
+def remember[T](entities: dict[Any, T], key: Any, entity: T) -> None:
     if entities.setdefault(key, entity) != entity:
         raise InputError(f"two entities have the id {key!r}")
 

@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from ..errors import InputError, OnError, UnreadError
 from .cells import Splitter
@@ -34,7 +34,6 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 # pandas and spreadsheets write a whole number, such as an offset or an id, as 11.0.
 _DECODER = json.JSONDecoder(parse_float=lambda s: int(s[:-2]) if s.endswith(".0") else float(s))
-T = TypeVar("T")
 
 
 def suffix_of(path: Path) -> str:
@@ -60,7 +59,7 @@ def located(where: object) -> Iterator[None]:
         raise InputError(f"{where}: a field has the wrong kind of value ({error})") from error
 
 
-def each_record(
+def each_record[T](
     path: Path, rows: Iterable[tuple[int, Any]], read: Callable[[Any], T], on_error: OnError
 ) -> Iterator[T]:
     """Apply `read` to each row. The error of a bad one goes to `on_error`, with its place."""

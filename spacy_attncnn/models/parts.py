@@ -3,15 +3,13 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from spacy import registry
 from torch import nn
 
 from ..errors import InputError
 from ..nn.parts import Sizes
-
-Module = TypeVar("Module", bound=type[nn.Module])
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,9 @@ class Part:
         return {"@layers": self.name, **self.settings}
 
 
-def part(name: str, *, takes_numpy: bool = False) -> Callable[[Module], Module]:
+def part[Module: type[nn.Module]](
+    name: str, *, takes_numpy: bool = False
+) -> Callable[[Module], Module]:
     """Register a module under `@layers = name`. Its keyword-only arguments are its settings.
 
     Say `takes_numpy` if its `forward` uses only `nn.ops`. A network whose parts all do so predicts

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import signature
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,8 +27,6 @@ from .shim import NetworkShim, get_shim
 from .token_features import Pos, TokenEntityType
 from .tokens import TAG_ROWS
 
-Tok2Vec: TypeAlias = Model[list[Doc], list[Floats2d]]
-
 
 @registry.architectures("attncnn.AttentionCNN.v2")
 def build_relation_model(
@@ -37,7 +35,7 @@ def build_relation_model(
     features: dict[str, Any] | None = None,
     scorer: Any = None,
     margin: int = DEFAULT.margin,
-    tok2vec: Tok2Vec | None = None,
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
     learn_rate_scale: float = 1.0,
 ) -> Model[Batch, Scores]:
     """What is not given is the default model's. A part that is set to null is left out."""
@@ -58,7 +56,7 @@ def build_relation_model(
 
 @registry.architectures("attncnn.AttentionCNN.v1")
 def build_attention_cnn(
-    tok2vec: Tok2Vec | None = None,
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
     spelling_width: int = 32,
     pos_width: int = 16,
     position_width: int = 16,
@@ -84,7 +82,11 @@ def build_attention_cnn(
 
 
 def _model(
-    design: Design, tok2vec: Tok2Vec | None, learn_rate_scale: float, *, is_default: bool
+    design: Design,
+    tok2vec: Model[list[Doc], list[Floats2d]] | None,
+    learn_rate_scale: float,
+    *,
+    is_default: bool,
 ) -> Model[Batch, Scores]:
     return Model(
         "attention_cnn",

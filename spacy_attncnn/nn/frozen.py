@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-Method = TypeVar("Method", bound=Callable[[Any], Any])
 
-
-def constant(method: Method) -> Method:
+def constant[Method: Callable[[Any], Any]](method: Method) -> Method:
     """Mark a method whose tensors depend on the weights alone. A frozen module calls it once."""
     method.is_constant = True  # type: ignore[attr-defined]
     return method
