@@ -10,10 +10,10 @@ from . import corpora, knowledgenet, redocred, tagging, texts, written
 from .passage import Passage, Sentence
 
 PUBLIC = "knowledgenet", "redocred", "wiki80", "core", "fire", "webred"
-OWN_TEXT = "text-business", "text-culture", "text-general", "text-politics"
-UNLABELLED = "wikinews", "wikisplit", "webtext", "gap", *OWN_TEXT
+UNLABELLED = "wikinews", "wikisplit", "webtext", "gap"
 LABELLED = {
     "business": ("fire", "core"),
+    "imagined": ("text",),
     "news": ("wikinews",),
     "web": ("webtext",),
     "wikipedia": ("wikisplit",),
@@ -59,6 +59,8 @@ class Sources:
         if name in LABELLED:
             pool = (passage.text for source in LABELLED[name] for passage in self._all(source))
             return list(written.labelled(name, pool))
+        if name == "text":
+            return list(map(Passage, written.imagined()))
         if name in UNLABELLED:
             return list(map(Passage, dict.fromkeys(self._sentences(name))))
         if name in written.topics():
@@ -71,8 +73,6 @@ class Sources:
         return list(getattr(corpora, name)(data))
 
     def _sentences(self, name: str) -> list[str]:
-        if name in OWN_TEXT:
-            return written.text(name)
         if name == "wikisplit":
             return texts.wikisplit(self.data)
         path = self.folder / f"{name}.json"

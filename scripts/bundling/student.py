@@ -52,7 +52,7 @@ class Recipe(NamedTuple):
 class Lesson(NamedTuple):
     sentence: Sentence
     targets: np.ndarray
-    """(head * tail, label) probabilities"""
+    """(head * tail, label) probabilities, or UNKNOWN"""
 
 
 def lesson(sentence: Sentence, taught: np.ndarray) -> Lesson:
@@ -153,4 +153,5 @@ def _prepare(
     starts, size = (np.cumsum(sizes**2) - sizes**2)[of_pair], sizes[of_pair]
     rows = np.concatenate([item.targets for item in lessons])
     both = np.stack([rows[starts + first * size + second], rows[starts + second * size + first]], 2)
-    return chunk.inputs, both.reshape(len(pairs), -1), trained
+    targets = both.reshape(len(pairs), -1)
+    return chunk.inputs, targets.clip(min=0), trained & (targets != UNKNOWN)

@@ -36,11 +36,8 @@ class Teacher(nn.Module):
     def __init__(self, device: torch.device) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(MODEL)
-        # On a CPU, these settings of the attention make training much faster.
-        plain = {"attn_implementation": "eager", "attention_probs_dropout_prob": 0.0}
-        on_cpu = device.type == "cpu"
         self.encoder = AutoModel.from_pretrained(
-            MODEL, add_pooling_layer=False, dtype=torch.float32, **(plain if on_cpu else {})
+            MODEL, add_pooling_layer=False, dtype=torch.float32
         )
         for part in self.encoder.embeddings, *self.encoder.encoder.layer[:FROZEN_LAYERS]:
             part.requires_grad_(False)

@@ -10,7 +10,7 @@ from rich.progress import track
 from . import tagging, teacher, writer, written
 from .labels import LABELS
 from .passage import UNKNOWN, Passage, Sentence
-from .sources import FILLS, LABELLED, OWN_TEXT, PUBLIC, UNLABELLED, Sources
+from .sources import FILLS, LABELLED, PUBLIC, UNLABELLED, Sources
 from .student import Lesson, lesson
 
 EPOCHS = 3
@@ -19,16 +19,8 @@ SHARES = {"redocred": 0.5, "wiki80": 0.25, "core": 0.4, "fire": 0.3, "webred": 0
 FILLS_PER_EPOCH = 1.5
 
 STYLES = {
-    "news": (
-        "wikinews",
-        "news",
-        "patterns-news",
-        "patterns-reports",
-        "text-culture",
-        "text-general",
-        "text-politics",
-    ),
-    "business": ("fire", "core", "business", "patterns-markets", "text-business"),
+    "news": ("wikinews", "news", "imagined", "patterns-news", "patterns-reports"),
+    "business": ("fire", "core", "business", "patterns-markets"),
     "web": ("knowledgenet", "webtext", "webred", "web"),
     "wiki": ("redocred", "wiki80", "wikisplit", "gap", "wikipedia"),
 }
@@ -40,8 +32,8 @@ MOST_SHOWN = 12_000
 """Sentences of one source that the writer reads."""
 
 COURSE = {
-    **{"new": 54, "patterns": 14, "knowledgenet": 4, "redocred": 3, "labelled": 4},
-    **{"webtext": 4, "wikinews": 1, "text": 4, "wikisplit": 3, "gap": 2},
+    **{"new": 54, "patterns": 14, "knowledgenet": 4, "redocred": 3, "labelled": 8.8},
+    **{"webtext": 4, "wikinews": 0.2, "wikisplit": 3, "gap": 2},
     **{"wiki80": 2, "core": 1.5, "fire": 1.5, "webred": 2},
 }
 """Of each 100 sentences that the student reads, how many come from where."""
@@ -96,7 +88,7 @@ def new_sentences(
 
 def course(known: dict[str, list[Lesson]], count: int, rng: random.Random) -> list[Lesson]:
     """`count` lessons in a random order. A small source is read many times."""
-    joined = {"patterns": written.topics(), "labelled": LABELLED, "text": OWN_TEXT}
+    joined = {"patterns": written.topics(), "labelled": LABELLED}
     drawn: list[Lesson] = []
     for part, share in COURSE.items():
         own = [item for name in joined.get(part, [part]) for item in known[name]]

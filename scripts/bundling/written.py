@@ -99,9 +99,9 @@ def labelled(name: str, texts: Iterable[str]) -> Iterator[Passage]:
             yield passage
 
 
-def text(topic: str) -> list[str]:
-    """Sentences without labels."""
-    return _lines(FOLDER / f"text/{topic.removeprefix('text-')}.txt")
+def imagined() -> list[str]:
+    """The sentences of imagined news."""
+    return [line for path in sorted(FOLDER.glob("text/*.txt")) for line in _lines(path)]
 
 
 def plain(split: str) -> Iterator[Passage]:
