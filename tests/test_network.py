@@ -92,6 +92,7 @@ def test_the_gpu_pooling_equals_the_cpu_kernel(paper, docs):
 DESIGNS = [
     as_config(presets.DEFAULT),
     as_config(presets.PAPER),
+    as_config(presets.DEFAULT) | {"scorer": {"@layers": "attncnn.Scorer.v1", "rival_width": 5}},
     V1,
     V1 | {"encoder_depth": 0, "encoder_width": 33, "filters": 7, "hidden_width": 5},
     V1 | {"encoder_depth": 3, "encoder_width": 18, "pos_width": 0, "pair_features": False},

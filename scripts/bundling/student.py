@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from spacy_attncnn.models.batches import Batch, Candidates
 from spacy_attncnn.models.chunks import make_chunks, to_tensors
+from spacy_attncnn.models.presets import DEFAULT
 from spacy_attncnn.models.relation import hidden_words
 from spacy_attncnn.models.shim import get_shim
 from spacy_attncnn.models.tokens import Tokens
@@ -34,6 +35,15 @@ GOLD_SHARE = 0.6
 LEAST_SIGNATURE = 0.001
 """A label that has a smaller share of its facts between two types is taken for an error there."""
 ALIASES = {"MISC": "NAME"}
+MODEL = {
+    "margin": 16,
+    "features": {
+        **{name: part.to_json() for name, part in DEFAULT.features.items()},
+        "convolution": {"@layers": "attncnn.PooledConvolution.v1", "position_width": 48},
+    },
+    "scorer": {"@layers": "attncnn.Scorer.v1", "rival_width": 32},
+}
+"""How it differs from the default model."""
 _SWAPPED = 1 + np.searchsorted(TYPES, ["GPE", "LOC", "NAME", "ORG", "PERSON"])
 
 

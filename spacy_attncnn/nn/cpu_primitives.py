@@ -106,6 +106,16 @@ def _member(
 
 
 @kernel
+def max_groups(matrix: np.ndarray, group_of: np.ndarray, groups: int) -> np.ndarray:
+    out = np.zeros((groups, matrix.shape[1]), np.float32)
+    for row in range(len(matrix)):
+        group = uintp(group_of[row])
+        for i in range(matrix.shape[1]):
+            out[group, i] = max(out[group, i], matrix[row, i])
+    return out
+
+
+@kernel
 def softmax_groups(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
     out = np.empty(len(scores), np.float32)
     for group in range(len(starts)):

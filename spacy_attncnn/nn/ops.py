@@ -109,6 +109,14 @@ def mean_rows(matrix: Array, rows: Array, starts: Array) -> Array:
     return F.embedding_bag(rows, matrix, starts, mode="mean")
 
 
+def max_groups(matrix: Array, group_of: Array, groups: int) -> Array:
+    """(groups, width) the highest value of each column among a group's rows, but at least 0."""
+    if isinstance(matrix, np.ndarray):
+        return primitives.max_groups(np.ascontiguousarray(matrix), group_of, groups)
+    zeros = matrix.new_zeros(groups, matrix.shape[1])
+    return zeros.scatter_reduce(0, group_of[:, None].expand_as(matrix), matrix, "amax")
+
+
 def softmax_groups(scores: Array, group_of: Array, starts: Array) -> Array:
     """A softmax within each group of a flat vector. `group_of` and `starts` both say the groups."""
     if isinstance(scores, np.ndarray):
