@@ -1,14 +1,13 @@
 """Rebuild the bundled model, as docs/model-card.md describes. FOLDER keeps the tagged sources."""
 
 import gc
-import random
 from pathlib import Path
 
 import spacy
 import torch
 import typer
-from bundling import calibration, student, teaching
-from bundling.sources import Sources
+from bundling import calibration, recipes, student, teaching
+from bundling.sources import ANNOTATED, Sources
 
 from spacy_attncnn import bundled
 
@@ -17,25 +16,27 @@ def main(
     data: Path,
     folder: Path,
     gpu_id: int = -1,
-    new_sentences: int = 500_000,
-    lessons: int = 5_000_000,
+    teacher: bool = False,
+    new_sentences: int = 430_000,
     output: Path = bundled.FOLDER,
 ) -> None:
-    gc.disable()  # millions of small arrays stay alive, and each collection would visit them all
+    gc.set_threshold(1_000_000)  # millions of arrays stay alive, and collections visit them all
     torch.manual_seed(0)
     torch.set_float32_matmul_precision("high")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan anew for each shape of batch
     device = torch.device("cpu" if gpu_id < 0 else f"cuda:{gpu_id}")
     sources = Sources(data, folder)
 
-    teacher = teaching.train_teacher(sources, device)
-    known = teaching.source_lessons(sources, teacher)
-    new = teaching.lessons(teacher, teaching.new_sentences(known, new_sentences, device))
-    print(f"{sum(map(len, known.values())):,} sentences from the sources, {len(new):,} new ones")
-
-    course = teaching.course(known | {"new": new}, lessons, random.Random(0))
+    if teacher:
+        recipe, lessons = recipes.TAUGHT, teaching.all_lessons(sources, new_sentences, device)
+    else:
+        lessons = {name: list(map(student.lesson, sources.annotated(name))) for name in ANNOTATED}
+        recipe = recipes.UNTAUGHT
+    print({name: len(own) for name, own in lessons.items()})
+    course = recipe.course(lessons)
     component = student.new_component(course[:200_000], student.MODEL)
-    student.train(component, course, student.Recipe(), device)
+    student.train(component, course, recipe, device)
+    component.to_disk(folder / "uncalibrated")
 
     verdicts = calibration.verdicts(component, spacy.load("en_core_web_sm"), sources)
     thresholds = calibration.thresholds(verdicts)

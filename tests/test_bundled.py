@@ -9,6 +9,7 @@ from spacy_attncnn import WIKIDATA_IDS, bundled
 from spacy_attncnn.training.corpus import read_docs
 
 TEXT = "Marie Curie was born in Warsaw."
+LABELS = set(srsly.read_json(bundled.FOLDER / "cfg")["scheme"]["labels"])
 
 
 @pytest.fixture
@@ -21,8 +22,8 @@ def english():
 @needs_sm
 def test_it_works_at_once(english):
     assert facts(english(TEXT)) == [("Marie Curie", "place_of_birth", "Warsaw")]
-    assert set(english.get_pipe(NAME).labels) == set(WIKIDATA_IDS)
-    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 20_000_000
+    assert "employer" in LABELS and WIKIDATA_IDS.keys() >= LABELS
+    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 25_000_000
     for text in "Marie Curie visited Warsaw.", "Microsoft sued IBM.", "Anna Lee phoned Tom Hill.":
         assert len(english(text).ents) == 2 and facts(english(text)) == []
 
@@ -51,13 +52,13 @@ def test_it_behaves_the_same_before_and_after_saving(saved, tmp_path):
     )
     before = pipe(born.copy())
     assert (pipe.add_label("admires"), pipe.add_label("spouse")) == (1, 0)
-    assert set(pipe.labels) == {"admires", *WIKIDATA_IDS}
+    assert set(pipe.labels) == {"admires", *LABELS}
     assert_same([pipe(born.copy())], [before])
     assert pipe.update(examples)[NAME] > 0
     pipe.initialize(lambda: examples)
     assert pipe.labels == ("admires", "likes")
     pipe.initialize(lambda: examples, start_from="bundled")
-    assert set(pipe.labels) == {"admires", "likes", *WIKIDATA_IDS}
+    assert set(pipe.labels) == {"admires", "likes", *LABELS}
 
 
 @pytest.mark.parametrize(

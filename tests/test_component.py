@@ -147,7 +147,8 @@ def test_decoding():
     logits = np.log([[0.1, 0.5, 0.4], [0.8, 0.1, 0.1], [0.15, 0.05, 0.8]], dtype=np.float32)
 
     def decode(threshold, allowed=(True, True, True), multi_label=False, every=False, merged=()):
-        rules = np.array([[allowed]]), np.array(merged, int), threshold, multi_label, every
+        classes = np.array([[allowed]]), np.array(merged, int), np.empty((0, 2), int)
+        rules = *classes, threshold, multi_label, every
         found, scores = choose(logits, np.zeros((3, 2), int), np.zeros(1, int), *rules)
         return [(*row, round(s, 2)) for row, s in zip(found.tolist(), scores.tolist(), strict=True)]
 

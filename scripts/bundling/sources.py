@@ -7,7 +7,7 @@ from pathlib import Path
 import srsly
 
 from . import corpora, knowledgenet, redocred, tagging, texts, written
-from .passage import Passage, Sentence
+from .passage import UNKNOWN, Passage, Sentence
 
 PUBLIC = "knowledgenet", "redocred", "wiki80", "core", "fire", "webred"
 UNLABELLED = "wikinews", "wikisplit", "webtext", "gap"
@@ -19,6 +19,7 @@ LABELLED = {
     "wikipedia": ("wikisplit",),
 }
 """Each file of our own labels, and the sources that have its sentences."""
+ANNOTATED = *PUBLIC, *LABELLED, *written.topics()
 DEV_SHARE = 0.15
 """The end of each of those files is held out."""
 FILLS = 12
@@ -39,6 +40,11 @@ class Sources:
         else:
             passages = [p for p in passages if p.text not in self._labelled_texts]
         return tagging.cached(passages, self.folder / "tagged")
+
+    def annotated(self, name: str) -> list[Sentence]:
+        """Those of `train` that have a known label on some pair."""
+        known = (s for s in self.train(name) if s.gold is not None)
+        return [s for s in known if (s.gold[s.fits] != UNKNOWN).any()]
 
     def dev(self, name: str) -> list[Passage]:
         if name in LABELLED:

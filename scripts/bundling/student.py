@@ -1,4 +1,4 @@
-"""Train the attention CNN on the teacher's scores and the gold labels.
+"""Train the attention CNN on the gold labels and, where there are any, a teacher's scores.
 
 The loop is its own, since `spacy train` would line the soft labels up with the pairs at each step.
 """
@@ -29,6 +29,7 @@ from spacy_attncnn.pipeline.scheme import Scheme
 from . import loop
 from .labels import HIDES, LABELS, SYMMETRIC, TYPES
 from .passage import UNKNOWN, Sentence
+from .recipes import Recipe
 
 GOLD_SHARE = 0.6
 """Of the target, where the teacher and the gold both have a say."""
@@ -47,26 +48,17 @@ MODEL = {
 _SWAPPED = 1 + np.searchsorted(TYPES, ["GPE", "LOC", "NAME", "ORG", "PERSON"])
 
 
-class Recipe(NamedTuple):
-    words: int = 8000
-    """in a batch"""
-    rate: float = 0.006
-    decay: float = 0.03
-    dropout: float = 0.05
-    hidden_names: float = 0.15
-    swapped_types: float = 0.04
-    """the share of names that get another type at random, as from another NER"""
-    temperature: float = 1.0
-
-
 class Lesson(NamedTuple):
     sentence: Sentence
     targets: np.ndarray
     """(head * tail, label) probabilities, or UNKNOWN"""
 
 
-def lesson(sentence: Sentence, taught: np.ndarray) -> Lesson:
+def lesson(sentence: Sentence, taught: np.ndarray | None = None) -> Lesson:
     """`taught` is what `teacher.score` gives."""
+    if taught is None:
+        gold = (sentence.gold * sentence.fits).astype(np.float16)
+        return Lesson(sentence, gold.reshape(-1, len(LABELS)))
     if sentence.gold is not None:
         gold = sentence.gold.reshape(taught.shape)
         known = (gold != UNKNOWN) & sentence.fits.reshape(taught.shape)
@@ -117,14 +109,13 @@ def train(
         logits, _ = network(
             inputs, recipe.dropout, hidden_words(network, inputs, recipe.hidden_names)
         )
-        odds = (logits[:, 1:] - logits[:, :1]) / recipe.temperature
-        targets = (targets.logit() / recipe.temperature).sigmoid()
+        odds = logits[:, 1:] - logits[:, :1]
         total = F.binary_cross_entropy_with_logits(odds, targets, trained, reduction="sum")
         return total / len(targets)
 
     list(batches(lessons[:64]))  # compiles the loops once for all workers
     weights = network.to(device).train().parameters()
-    steps = loop.prepared(lessons, batches, recipe.words // 2, "Training the student")
+    steps = loop.prepared(lessons, batches, 4096, "Training the student")
     groups = [{"params": weights, "lr": recipe.rate, "weight_decay": recipe.decay}]
     loop.fit(groups, ((done, loss(*batch)) for done, batch in steps))
     component.model.from_bytes(component.model.to_bytes())  # back to the CPU, with nothing cached

@@ -9,8 +9,8 @@ from rich.progress import track
 
 from . import tagging, teacher, writer, written
 from .labels import LABELS
-from .passage import UNKNOWN, Passage, Sentence
-from .sources import FILLS, LABELLED, PUBLIC, UNLABELLED, Sources
+from .passage import Passage, Sentence
+from .sources import ANNOTATED, FILLS, UNLABELLED, Sources
 from .student import Lesson, lesson
 
 EPOCHS = 3
@@ -31,21 +31,20 @@ WITHOUT_FACT = 0.25
 MOST_SHOWN = 12_000
 """Sentences of one source that the writer reads."""
 
-COURSE = {
-    **{"new": 54, "patterns": 14, "knowledgenet": 4, "redocred": 3, "labelled": 8.8},
-    **{"webtext": 4, "wikinews": 0.2, "wikisplit": 3, "gap": 2},
-    **{"wiki80": 2, "core": 1.5, "fire": 1.5, "webred": 2},
-}
-"""Of each 100 sentences that the student reads, how many come from where."""
+
+def all_lessons(sources: Sources, new: int, device: torch.device) -> dict[str, list[Lesson]]:
+    """By source. About `new` sentences are written, under the name "new"."""
+    model = train_teacher(sources, device)
+    known = source_lessons(sources, model)
+    return known | {"new": lessons(model, new_sentences(known, new, device))}
 
 
 def train_teacher(sources: Sources, device: torch.device) -> teacher.Teacher:
     rng = random.Random(0)
     shares = SHARES | dict.fromkeys(written.topics(), FILLS_PER_EPOCH / FILLS)
     epochs: list[list[Sentence]] = [[] for _ in range(EPOCHS)]
-    for name in *PUBLIC, *LABELLED, *written.topics():
-        annotated = [s for s in sources.train(name) if s.gold is not None]
-        known = [s for s in annotated if (s.gold[s.fits] != UNKNOWN).any()]
+    for name in ANNOTATED:
+        known = sources.annotated(name)
         for epoch in epochs:
             epoch += rng.sample(known, round(shares.get(name, 1) * len(known)))
     model = teacher.Teacher(device)
@@ -58,7 +57,7 @@ def lessons(model: teacher.Teacher, sentences: list[Sentence]) -> list[Lesson]:
 
 
 def source_lessons(sources: Sources, model: teacher.Teacher) -> dict[str, list[Lesson]]:
-    names = *PUBLIC, *LABELLED, *UNLABELLED, *written.topics()
+    names = *ANNOTATED, *UNLABELLED
     taught = iter(lessons(model, [s for name in names for s in sources.train(name)]))
     return {name: [next(taught) for _ in sources.train(name)] for name in names}
 
@@ -84,18 +83,6 @@ def new_sentences(
             tagging.tagged, ([Passage(text) for text in part if text] for part in parts)
         )
         return list({sentence.text: sentence for part in done for sentence in part}.values())
-
-
-def course(known: dict[str, list[Lesson]], count: int, rng: random.Random) -> list[Lesson]:
-    """`count` lessons in a random order. A small source is read many times."""
-    joined = {"patterns": written.topics(), "labelled": LABELLED}
-    drawn: list[Lesson] = []
-    for part, share in COURSE.items():
-        own = [item for name in joined.get(part, [part]) for item in known[name]]
-        times, rest = divmod(round(count * share / 100), len(own))
-        drawn += own * times + rng.sample(own, rest)
-    rng.shuffle(drawn)
-    return drawn
 
 
 def _examples(
