@@ -13,6 +13,7 @@ from spacy_attncnn import get_relations
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 from bundling import checks, knowledgenet, texts, written  # noqa: E402
+from bundling.labels import LABELS  # noqa: E402
 
 GEOGRAPHY = {"contains", "country", "country_of_citizenship", "country_of_origin", "located_in"}
 BEYOND_REDOCRED = {
@@ -54,7 +55,7 @@ def scores(
     print(f"Plain sentences: {total(checks.by_label(passages, docs))}, silent {100 * silent:.1f}")
 
     articles, golds = zip(*checks.redocred_texts(data, split), strict=True)
-    labels = set(component.labels) - BEYOND_REDOCRED
+    labels = set(component.labels).intersection(LABELS) - BEYOND_REDOCRED
     print("Re-DocRED:", total(checks.redocred_scores(golds, nlp.pipe(articles), labels)))
 
     component.keep_unresolved = True

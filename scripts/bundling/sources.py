@@ -24,6 +24,8 @@ DEV_SHARE = 0.15
 """The end of each of those files is held out."""
 FILLS = 12
 """Sentences to make of each pattern."""
+VARIED = "patterns-credits", "patterns-everyday", "patterns-unrelated"
+"""Their patterns have many more choices, and make twice as many."""
 
 
 class Sources:
@@ -71,7 +73,8 @@ class Sources:
             return list(map(Passage, dict.fromkeys(self._sentences(name))))
         if name in written.topics():
             rng, patterns = random.Random(0), list(written.patterns(name))
-            return [written.fill(pattern, rng) for _ in range(FILLS) for pattern in patterns]
+            rounds = range(FILLS * (2 if name in VARIED else 1))
+            return [written.fill(pattern, rng) for _ in rounds for pattern in patterns]
         if name in ("knowledgenet", "redocred"):
             return list(
                 {"knowledgenet": knowledgenet, "redocred": redocred}[name].read(data, "train")
