@@ -103,16 +103,20 @@ def one_sentence(nlp, extractor, docs):
 
 def main(
     data: Path,
-    model: Annotated[list[str], typer.Option(help="NAME=FOLDER; name the paper's model paper.")],
+    model: Annotated[
+        list[str] | None, typer.Option(help="NAME=FOLDER; name the paper's model paper.")
+    ] = None,
     peers: Path | None = None,
     gpu_id: int = -1,
 ):
     torch.set_num_threads(1)
     workloads = load_workloads(data)
     nlp = spacy.load("en_core_web_sm")
-    folders = dict(item.split("=") for item in model)
+    folders = dict(item.split("=") for item in model or ())
     extractors = {name: extractor_of(load_any(path, gpu_id)) for name, path in folders.items()}
-    extractors["bundled"] = nlp.create_pipe("relation_attncnn", config={"learn_type_pairs": False})
+    same_pairs = {"learn_type_pairs": False, "mentions": False}
+    extractors["bundled"] = nlp.create_pipe("relation_attncnn", config=same_pairs)
+    extractors["bundled, with mentions"] = nlp.create_pipe("relation_attncnn")
     others = runpy.run_path(str(peers))["PEERS"] if peers else {}
     gc.freeze()
     table = {}

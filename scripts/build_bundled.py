@@ -41,7 +41,7 @@ def main(
     verdicts = calibration.verdicts(component, spacy.load("en_core_web_sm"), sources)
     thresholds = calibration.thresholds(verdicts)
     for label, rows in sorted(verdicts.items()):
-        precision, count = calibration.precision(rows, thresholds.get(label, 0.5))
+        precision, count = calibration.precision(rows, thresholds.get(label, 0.6))
         print(
             f"| `{label}` | {thresholds.get(label, 'left out')} | {count} | {100 * precision:.0f} |"
         )

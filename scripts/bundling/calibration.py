@@ -13,7 +13,7 @@ from spacy_attncnn.pipeline.component import RelationExtractor
 from . import checks, written
 from .sources import LABELLED, Sources
 
-THRESHOLDS = np.arange(0.5, 0.86, 0.05).round(2)
+THRESHOLDS = np.arange(0.6, 0.86, 0.05).round(2)
 AIM, LEAST = 0.8, 0.7
 """A label takes the lowest threshold at which its precision reaches the aim, or else the least."""
 
