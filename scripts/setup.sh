@@ -7,7 +7,10 @@ setup() {
   export PATH="$PWD/.venv/bin:$PATH"
   local stamp=".venv/installed$1"
   if [ ! "$stamp" -nt setup.cfg ]; then
-    [[ $1 != *vectors* ]] || python scripts/install_gensim.py
+    # gensim compiles while PyTorch installs. They need no package in common.
+    { [[ $1 != *vectors* ]] || python scripts/install_gensim.py; } &
+    python -m pip install --quiet --no-compile -r requirements-dev.txt
+    wait $!
     python -m pip install --quiet --no-compile -r requirements-dev.txt --editable ".$1"
     touch "$stamp"
   fi
