@@ -9,7 +9,7 @@ from spacy_attncnn import WIKIDATA_IDS, bundled
 from spacy_attncnn.training.corpus import read_docs
 
 TEXT = "Marie Curie was born in Warsaw."
-LABELS = set(srsly.read_json(bundled.FOLDER / "cfg")["scheme"]["labels"])
+LABELS = set(WIKIDATA_IDS) - {"contains", "country", "notable_work"}
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def english():
 @needs_sm
 def test_it_works_at_once(english):
     assert facts(english(TEXT)) == [("Marie Curie", "place_of_birth", "Warsaw")]
-    assert "employer" in LABELS and WIKIDATA_IDS.keys() >= LABELS
-    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 25_000_000
+    assert set(english.get_pipe(NAME).labels) == LABELS
+    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 20_000_000
     for text in "Marie Curie visited Warsaw.", "Microsoft sued IBM.", "Anna Lee phoned Tom Hill.":
         assert len(english(text).ents) == 2 and facts(english(text)) == []
 

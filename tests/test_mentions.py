@@ -39,7 +39,10 @@ def mentions(docs):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("She/PRON left/VERB town/NOUN ,/PUNCT where/SCONJ", "She:PRONOUN,where:PRONOUN"),
+        (
+            "She/PRON left/VERB [Oslo|GPE]/PROPN ,/PUNCT where/SCONJ",
+            "She:PRONOUN,Oslo:GPE,where:PRONOUN",
+        ),
         ("says/VERB that/SCONJ firms/NOUN that/PRON fail/VERB", "that:PRONOUN"),
         ("the/DET WHO/PROPN ,/PUNCT whose/DET", "WHO:NAME,whose:PRONOUN"),
         ("met/VERB Orvane/PROPN CEO/PROPN Ada/PROPN Lind/PROPN", "Orvane:NAME,Ada Lind:NAME"),
