@@ -23,15 +23,18 @@ class Words(WordEmbedding, TokenFeature):
     """The word's vector, and a trained embedding of its spelling.
 
     By default there is spelling only where there are no vectors. Beside them, it memorises names.
+    With `trained_width`, each word of the table also has a vector that training changes.
     """
 
     is_word = True
 
-    def __init__(self, sizes: Sizes, *, spelling_width: int | None = None) -> None:
+    def __init__(
+        self, sizes: Sizes, *, spelling_width: int | None = None, trained_width: int = 0
+    ) -> None:
         if spelling_width is None:
             spelling_width = 0 if sizes.vector_width else 96
         table = {"keys": sizes.keys, "rows": sizes.rows, "vector_width": sizes.vector_width}
-        super().__init__(**table, spelling_width=spelling_width)
+        super().__init__(**table, spelling_width=spelling_width, trained_width=trained_width)
 
     def initialize(self, batch: Batch, lexicon: Lexicon) -> None:
         lexicon.fill(self)

@@ -1,4 +1,4 @@
-"""Word vectors: a frozen int8 table, and a small trained embedding of spelling."""
+"""Word vectors: a frozen int8 table, and small trained embeddings of words and their spelling."""
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ class WordEmbedding(nn.Module):
         vector_width: int,
         spelling_width: int,
         spelling_rows: int = SPELLING_ROWS,
+        trained_width: int = 0,
     ) -> None:
         super().__init__()
         self.register_buffer("keys", torch.empty(keys, dtype=torch.int64))
@@ -37,7 +38,9 @@ class WordEmbedding(nn.Module):
         self.register_buffer("table", torch.empty(rows, vector_width, dtype=torch.int8))
         self.register_buffer("scales", torch.empty(rows, 1))
         self.spelling = nn.Parameter(torch.empty(spelling_rows, spelling_width).uniform_(-0.1, 0.1))
-        self.width, self.spelling_rows = vector_width + spelling_width, spelling_rows
+        self.trained = nn.Parameter(torch.zeros(rows, trained_width)) if trained_width else None
+        self.width = vector_width + spelling_width + trained_width
+        self.spelling_rows = spelling_rows
         self.has_spelling = spelling_width > 0
         self._index: tuple[np.ndarray, ...] | None = None
 
@@ -56,9 +59,13 @@ class WordEmbedding(nn.Module):
         return ops.take(self.table, rows).float().mul_(ops.take(self.scales, rows))
 
     def forward(self, ids: Array) -> list[Array]:
-        """The vectors and the spelling, which side by side are (words, width).
+        """The frozen vectors, the spelling and the trained vectors: side by side, (words, width).
 
         `ids` has each word's row of `table` and, if there is spelling, three rows of it to add up.
         """
         blocks = [self.static(ids[:, 0])]
-        return [*blocks, ops.sum_rows(self.spelling, ids[:, 1:])] if self.has_spelling else blocks
+        if self.has_spelling:
+            blocks.append(ops.sum_rows(self.spelling, ids[:, 1:]))
+        if self.trained is not None:
+            blocks.append(ops.take(self.trained, ids[:, 0]))
+        return blocks
