@@ -93,6 +93,8 @@ DESIGNS = [
     as_config(presets.DEFAULT),
     as_config(presets.PAPER),
     as_config(presets.DEFAULT) | {"scorer": {"@layers": "attncnn.Scorer.v1", "rival_width": 5}},
+    as_config(presets.DEFAULT)
+    | {"embedding": {"words": {"@layers": "attncnn.Words.v1", "trained_width": 3}}},
     V1,
     V1 | {"encoder_depth": 0, "encoder_width": 33, "filters": 7, "hidden_width": 5},
     V1 | {"encoder_depth": 3, "encoder_width": 18, "pos_width": 0, "pair_features": False},
@@ -121,17 +123,21 @@ def test_the_network_gives_the_same_on_numpy_arrays(scrambled, docs, copies):
             torch.testing.assert_close(torch.tensor(ours), theirs, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("has_avx512", [False, True])
 @pytest.mark.parametrize("rows", [1, 5, 128, 300])
-def test_linear_is_a_matrix_product(rows, monkeypatch):
-    """From 128 rows on it runs as a convolution, on every CPU."""
+def test_linear_is_a_matrix_product(rows, has_avx512, monkeypatch):
+    """From 128 rows on it runs as a convolution, but in training only with AVX-512."""
+    monkeypatch.setattr(ops, "HAS_AVX512", has_avx512)
     calls, convolve = [], F.conv2d
     monkeypatch.setattr(F, "conv2d", lambda *arguments: calls.append(1) or convolve(*arguments))
     x, w, b = (torch.randn(*shape, requires_grad=True) for shape in ((rows, 70), (51, 70), (51,)))
     ours, plain = ops.linear(x, w, b), x @ w.T + b
-    assert len(calls) == (rows >= 128)
+    assert len(calls) == (rows >= 128 and has_avx512)
     results = ([y, *torch.autograd.grad(y.sin().sum(), (x, w, b))] for y in (ours, plain))
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
+    calls.clear()
     on_numpy = ops.linear(*(t.detach().numpy() for t in (x, w, b)))
+    assert len(calls) == (rows >= 128)
     torch.testing.assert_close(torch.tensor(on_numpy), plain, atol=1e-4, rtol=1e-4)
 
 

@@ -132,6 +132,15 @@ def softmax_groups(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def tanh(values: np.ndarray) -> np.ndarray:
+    """In place. Without AVX-512, NumPy's takes eight times as long."""
+    for row in range(len(values)):
+        for i in range(values.shape[1]):
+            values[row, i] = _tanh(values[row, i])
+    return values
+
+
+@kernel
 def gelu(values: np.ndarray) -> np.ndarray:
     out = np.empty((len(values), values.shape[1]), np.float32)
     for row in range(len(out)):

@@ -20,6 +20,8 @@ Array = Any
 """A tensor or a NumPy array."""
 ROW_STEP = 128
 """oneDNN builds code for each shape, so a large matrix's rows are padded to a multiple of this."""
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+"""Without it, a convolution's gradients take longer than those of a matrix product."""
 
 
 def linear(inputs: Array, weight: Array, bias: Array | None = None) -> Array:
@@ -29,7 +31,8 @@ def linear(inputs: Array, weight: Array, bias: Array | None = None) -> Array:
             return primitives.small_linear(inputs, weight, bias)
         tensors = (None if a is None else torch.from_numpy(a) for a in (inputs, weight, bias))
         return linear(*tensors).numpy()
-    if len(inputs) < ROW_STEP or not inputs.is_cpu or min(weight.shape) < 16:
+    is_small = len(inputs) < ROW_STEP or min(weight.shape) < 16
+    if is_small or not inputs.is_cpu or (weight.requires_grad and not HAS_AVX512):
         return F.linear(inputs, weight, bias)
     return _linear_as_convolution(inputs, weight, bias)
 
@@ -130,7 +133,7 @@ def softmax_groups(scores: Array, group_of: Array, starts: Array) -> Array:
 def tanh(values: Array) -> Array:
     """May overwrite `values`."""
     if isinstance(values, np.ndarray):
-        return np.tanh(values, out=values)
+        return primitives.tanh(values)
     return values.mul(2).sigmoid_().mul(2).sub_(1)  # several times faster than tanh() on a CPU
 
 
