@@ -41,7 +41,9 @@ def main(
     verdicts = calibration.verdicts(component, spacy.load("en_core_web_sm"), sources)
     thresholds = calibration.thresholds(verdicts)
     for label, rows in sorted(verdicts.items()):
-        precision, count = calibration.precision(rows, thresholds.get(label, 0.6))
+        precision, count = calibration.precision(
+            rows, thresholds.get(label, calibration.THRESHOLDS[0])
+        )
         print(
             f"| `{label}` | {thresholds.get(label, 'left out')} | {count} | {100 * precision:.0f} |"
         )

@@ -25,7 +25,7 @@ def verdicts(component: RelationExtractor, nlp: Language, sources: Sources) -> V
     sets = [sources.dev(name) for name in ("knowledgenet", "redocred", *LABELLED)]
     found: Verdicts = defaultdict(list)
     for passages in *sets, list(written.plain("dev")):
-        component.keep_unresolved = passages[0].has_pronouns
+        component.keep_unresolved = all(passage.has_pronouns for passage in passages)
         docs = component.pipe(nlp.pipe(passage.text for passage in passages))
         for passage, doc in zip(passages, docs, strict=True):
             for fact, score in checks.predicted(doc).items():

@@ -15,17 +15,15 @@ LABELLED = {
     "business": ("fire", "core"),
     "imagined": ("text",),
     "news": ("wikinews",),
-    "web": ("webtext",),
-    "wikipedia": ("wikisplit",),
+    "web": ("webtext", "webred"),
+    "wikipedia": ("wikisplit", "gap", "wiki80"),
 }
 """Each file of our own labels, and the sources that have its sentences."""
 ANNOTATED = *PUBLIC, *LABELLED, *written.topics()
-DEV_SHARE = 0.15
-"""The end of each of those files is held out."""
+DEV_SIZE = 330
+"""So many sentences at the end of each of those files are held out."""
 FILLS = 12
 """Sentences to make of each pattern."""
-VARIED = "patterns-credits", "patterns-everyday", "patterns-unrelated"
-"""Their patterns have many more choices, and make twice as many."""
 
 
 class Sources:
@@ -38,7 +36,7 @@ class Sources:
         """A sentence that we labelled counts only under our labels, or not at all if held out."""
         passages = self._all(name)
         if name in LABELLED:
-            passages = passages[: -self._dev_size(name)]
+            passages = passages[:-DEV_SIZE]
         else:
             passages = [p for p in passages if p.text not in self._labelled_texts]
         return tagging.cached(passages, self.folder / "tagged")
@@ -50,13 +48,10 @@ class Sources:
 
     def dev(self, name: str) -> list[Passage]:
         if name in LABELLED:
-            return self._all(name)[-self._dev_size(name) :]
+            return self._all(name)[-DEV_SIZE:]
         return list(
             {"knowledgenet": knowledgenet, "redocred": redocred}[name].read(self.data, "dev")
         )
-
-    def _dev_size(self, name: str) -> int:
-        return round(DEV_SHARE * len(self._all(name)))
 
     @cached_property
     def _labelled_texts(self) -> set[str]:
@@ -73,8 +68,7 @@ class Sources:
             return list(map(Passage, dict.fromkeys(self._sentences(name))))
         if name in written.topics():
             rng, patterns = random.Random(0), list(written.patterns(name))
-            rounds = range(FILLS * (2 if name in VARIED else 1))
-            return [written.fill(pattern, rng) for _ in rounds for pattern in patterns]
+            return [written.fill(pattern, rng) for _ in range(FILLS) for pattern in patterns]
         if name in ("knowledgenet", "redocred"):
             return list(
                 {"knowledgenet": knowledgenet, "redocred": redocred}[name].read(data, "train")

@@ -11,7 +11,6 @@ import spacy
 import torch
 from spacy.training import minibatch_by_words
 from torch import Tensor
-from torch.nn import functional as F
 
 from spacy_attncnn.models.batches import Batch, Candidates
 from spacy_attncnn.models.chunks import make_chunks, to_tensors
@@ -19,6 +18,7 @@ from spacy_attncnn.models.presets import DEFAULT
 from spacy_attncnn.models.relation import hidden_words
 from spacy_attncnn.models.shim import get_shim
 from spacy_attncnn.models.tokens import Tokens
+from spacy_attncnn.nn import objective
 from spacy_attncnn.nn.network import Inputs
 from spacy_attncnn.pipeline.candidates import DEFAULT_DISTANCE, nearby
 from spacy_attncnn.pipeline.component import RelationExtractor
@@ -105,13 +105,13 @@ def train(
 
     def loss(inputs: Inputs, *arrays: np.ndarray) -> Tensor:
         inputs = to_tensors(inputs, device)
-        targets, trained = (torch.from_numpy(array).to(device).float() for array in arrays)
+        targets, trained = (torch.from_numpy(array).to(device) for array in arrays)
         logits, _ = network(
             inputs, recipe.dropout, hidden_words(network, inputs, recipe.hidden_names)
         )
-        odds = logits[:, 1:] - logits[:, :1]
-        total = F.binary_cross_entropy_with_logits(odds, targets, trained, reduction="sum")
-        return total / len(targets)
+        return objective.loss(
+            logits[None], targets.float(), trained, multi_label=True, consistency=0, temperature=1
+        )
 
     list(batches(lessons[:64]))  # compiles the loops once for all workers
     weights = network.to(device).train().parameters()
@@ -128,7 +128,7 @@ def _length(item: Lesson) -> int:
 def _prepare(
     network: Any, scheme: Scheme, lessons: Sequence[Lesson], recipe: Recipe
 ) -> tuple[Inputs, np.ndarray, np.ndarray]:
-    """The network's inputs and, as (pairs, classes - 1), the targets and which of them count."""
+    """The network's inputs and, as (pairs, classes), the targets and which of them count."""
     sentences = [item.sentence for item in lessons]
     sizes = np.array([len(sentence.spans) for sentence in sentences])
     tokens = Tokens([])
@@ -140,7 +140,7 @@ def _prepare(
     types = 1 + np.concatenate([sentence.types for sentence in sentences])
     bounds, pairs, _ = nearby(tokens, spans, True, DEFAULT_DISTANCE)
     pairs = pairs[fitting_pairs(pairs, types, scheme.seen)[0]]
-    trained = scheme.seen[types[pairs[:, 0]], types[pairs[:, 1]], 1:]
+    trained = scheme.seen[types[pairs[:, 0]], types[pairs[:, 1]]]
 
     noise = np.random.default_rng(len(tokens.table) * len(pairs))
     swapped = np.isin(types, _SWAPPED) & (noise.random(len(types)) < recipe.swapped_types)
@@ -154,5 +154,5 @@ def _prepare(
     starts, size = (np.cumsum(sizes**2) - sizes**2)[of_pair], sizes[of_pair]
     rows = np.concatenate([item.targets for item in lessons])
     both = np.stack([rows[starts + first * size + second], rows[starts + second * size + first]], 2)
-    targets = both.reshape(len(pairs), -1)
+    targets = np.pad(both.reshape(len(pairs), -1), ((0, 0), (1, 0)))  # class 0 is no relation
     return chunk.inputs, targets.clip(min=0), trained & (targets != UNKNOWN)

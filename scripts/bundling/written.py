@@ -86,13 +86,13 @@ def labelled(name: str, texts: Iterable[str]) -> Iterator[Passage]:
     """Those of the texts that labelled/NAME.txt has labels for, in that file's order.
 
     A line is a sentence's key, then each fact as `start-end label start-end`, with tabs between.
-    A label that ends in "?" is unsure.
+    A label that ends in "?" is unsure. "+" after the key says that pronouns were labelled too.
     """
     known = {key(text): text for text in texts}
     for line in _lines(FOLDER / f"labelled/{name}.txt"):
         own, *facts = line.split("\t")
-        if own in known:
-            passage = Passage(known[own], covered=LABELS)
+        if text := known.get(own.rstrip("+")):
+            passage = Passage(text, covered=LABELS, has_pronouns=own.endswith("+"))
             for head, label, tail in map(str.split, facts):
                 fact: Fact = _offsets(head), label.rstrip("?"), _offsets(tail)
                 (passage.unsure if label.endswith("?") else passage.facts).append(fact)
