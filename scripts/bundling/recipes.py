@@ -34,12 +34,15 @@ class Recipe(NamedTuple):
 
 _SINGLE_PAIRS = {"wiki80": 3, "core": 1, "fire": 1, "webred": 1}
 UNTAUGHT = Recipe(
-    sentences=600_000,
-    shares={"patterns": 54, "labelled": 22, "knowledgenet": 10, "redocred": 8, **_SINGLE_PAIRS},
-    words=1500,
-    rate=0.004,
+    sentences=1_400_000,
+    shares={
+        **{"patterns": 30, "labelled": 55, "knowledgenet": 7, "redocred": 5},
+        **{"wiki80": 2, "core": 0.6, "fire": 0.4},
+    },
+    words=2000,
+    rate=0.005,
     decay=0.08,
-    dropout=0.2,
+    dropout=0.23,
     hidden_names=0.3,
 )
 TAUGHT = Recipe(

@@ -38,6 +38,10 @@ LEAST_SIGNATURE = 0.001
 ALIASES = {"MISC": "NAME"}
 MODEL = {
     "margin": 16,
+    "embedding": {
+        **{name: part.to_json() for name, part in DEFAULT.embedding.items()},
+        "words": {"@layers": "attncnn.Words.v1", "spelling_width": 16, "trained_width": 24},
+    },
     "features": {
         **{name: part.to_json() for name, part in DEFAULT.features.items()},
         "convolution": {"@layers": "attncnn.PooledConvolution.v1", "position_width": 48},
