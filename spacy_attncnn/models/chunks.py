@@ -1,4 +1,4 @@
-"""Turn a batch into the network's inputs, in chunks that are small enough for the CPU's cache."""
+"""Turn a batch into the network's inputs, in chunks of a bounded size."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -124,9 +124,7 @@ def _split(network: Any, contexts: np.ndarray) -> list[np.ndarray]:
     # freed, counting blocks up to 32 MB. Each chunk would then pay page faults to get it back. This
     # block is never touched, so it costs nothing, and lets the chunks reuse each other's memory.
     np.empty(31 << 20, np.uint8)
-    size = GPU_CHUNK
-    if next(network.parameters()).is_cpu:  # an encoder keeps more in memory for each token
-        size = CPU_CHUNK if network.encoder is None else CPU_CHUNK // 4
+    size = CPU_CHUNK if next(network.parameters()).is_cpu else GPU_CHUNK
     work = np.cumsum(contexts[:, 3] - contexts[:, 2]) + contexts[:, 1]
     return np.split(contexts, np.flatnonzero(np.diff(work // size)) + 1)
 
