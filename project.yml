@@ -113,7 +113,7 @@ commands:
       - python benchmarks/conll04.py "${vars.data}" --gpu-id ${vars.gpu}
 
   - name: bundled
-    help: "Rebuild the bundled model: teacher, labels and student. Then score it."
+    help: Rebuild the bundled model, and score it.
     script:
       - >-
         python scripts/fetch_data.py knowledgenet wiki80 core fire webred gap text redocred

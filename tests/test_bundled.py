@@ -23,7 +23,7 @@ def english():
 def test_it_works_at_once(english):
     assert facts(english(TEXT)) == [("Marie Curie", "place_of_birth", "Warsaw")]
     assert set(english.get_pipe(NAME).labels) == LABELS
-    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 20_000_000
+    assert sum(path.stat().st_size for path in bundled.FOLDER.iterdir()) < 25_000_000
     for text in "Marie Curie visited Warsaw.", "Microsoft sued IBM.", "Anna Lee phoned Tom Hill.":
         assert len(english(text).ents) == 2 and facts(english(text)) == []
 

@@ -82,4 +82,4 @@ def test_the_held_out_plain_sentences(nlp):
     docs = list(nlp.pipe(passage.text for passage in passages))
     scores = checks.by_label(passages, docs).values()
     assert sum(s.tp for s in scores) / sum(s.tp + s.fn for s in scores) >= 0.9
-    assert checks.silence(passages, docs) >= 0.94
+    assert checks.silence(passages, docs) >= 0.95

@@ -13,9 +13,10 @@ from spacy_attncnn.pipeline.component import RelationExtractor
 from . import checks, written
 from .sources import LABELLED, Sources
 
-THRESHOLDS = np.arange(0.6, 0.86, 0.05).round(2)
-AIM, LEAST = 0.8, 0.7
-"""A label takes the lowest threshold at which its precision reaches the aim, or else the least."""
+THRESHOLDS = np.arange(0.5, 0.91, 0.05).round(2)
+AIM, LEAST = 0.88, 0.7
+"""A label takes the lowest threshold at which its precision reaches the aim, or else its most
+precise one. A label that stays under the least is left out."""
 
 Verdicts = dict[str, list[tuple[float, bool]]]
 
@@ -43,10 +44,10 @@ def precision(rows: list[tuple[float, bool]], threshold: float) -> tuple[float, 
 
 def thresholds(found: Verdicts) -> dict[str, float]:
     chosen = {}
-    for wanted in LEAST, AIM:
-        for label, rows in sorted(found.items()):
-            if enough := [t for t in THRESHOLDS if precision(rows, t)[0] >= wanted]:
-                chosen[label] = enough[0]
+    for label, rows in sorted(found.items()):
+        precisions = np.minimum([precision(rows, t)[0] for t in THRESHOLDS], AIM)
+        if precisions.max() >= LEAST:
+            chosen[label] = THRESHOLDS[precisions.argmax()]
     return chosen
 
 

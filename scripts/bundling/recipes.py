@@ -32,12 +32,12 @@ class Recipe(NamedTuple):
         return drawn
 
 
-_SINGLE_PAIRS = {"wiki80": 3, "core": 1, "fire": 1, "webred": 1}
+_SINGLE_PAIRS = {"wiki80": 2, "core": 0.6, "fire": 0.4}
 UNTAUGHT = Recipe(
     sentences=1_400_000,
     shares={
         **{"patterns": 30, "labelled": 55, "knowledgenet": 7, "redocred": 5},
-        **{"wiki80": 2, "core": 0.6, "fire": 0.4},
+        **_SINGLE_PAIRS,
     },
     words=2000,
     rate=0.005,
@@ -48,7 +48,7 @@ UNTAUGHT = Recipe(
 TAUGHT = Recipe(
     sentences=5_000_000,
     shares={
-        **{"new": 54, "patterns": 15, "labelled": 9, "knowledgenet": 4, "redocred": 3},
+        **{"new": 54, "patterns": 12, "labelled": 15, "knowledgenet": 4, "redocred": 3},
         **{"webtext": 4, "wikisplit": 3, "gap": 2, **_SINGLE_PAIRS},
     },
     words=8000,
