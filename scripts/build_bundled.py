@@ -41,9 +41,8 @@ def main(
     verdicts = calibration.verdicts(component, spacy.load("en_core_web_sm"), sources)
     thresholds = calibration.thresholds(verdicts)
     for label, rows in sorted(verdicts.items()):
-        precision, count = calibration.precision(
-            rows, thresholds.get(label, calibration.THRESHOLDS[0])
-        )
+        threshold = thresholds.get(label, calibration.THRESHOLDS[0])
+        precision, count = calibration.precision(rows, threshold)
         print(
             f"| `{label}` | {thresholds.get(label, 'left out')} | {count} | {100 * precision:.0f} |"
         )
