@@ -57,7 +57,7 @@ def test_a_result_depends_on_neither_batch_nor_order(nlp, texts, seed, size):
 
 def test_chunks_change_nothing(nlp, texts, monkeypatch):
     expected, component = [nlp(text) for text in texts], nlp.get_pipe(NAME)
-    monkeypatch.setattr(chunks, "CPU_CHUNK", 400)
+    monkeypatch.setattr(chunks, "CPU_CHUNK", 100)
     network, batch = component.model.shims[0].network, component.make_batch(expected)
     assert len(list(chunks.make_chunks(network, batch, split=True))) > 5
     assert_same(nlp.pipe(texts), expected)
