@@ -1,11 +1,9 @@
 """What the bundled model says of plain sentences. All are model-written and model-labelled."""
 
-import re
-
 import pytest
 import spacy
 from bundling import checks, written
-from helpers import NAME, ROOT, facts, needs_sm
+from helpers import NAME, facts, needs_sm
 
 pytestmark = needs_sm
 
@@ -68,13 +66,6 @@ def test_a_demonym_is_no_place(nlp):
     assert not [s for s in scheme.signatures if s[1] in places and s[2] in ("NORP", "LANGUAGE")]
     text = "Siemens is a German company that was founded in 1847."
     assert "German" not in [tail for _, _, tail in facts(nlp(text))]
-
-
-def test_the_readme_shows_what_its_example_prints(capsys):
-    readme = (ROOT / "README.md").read_text("utf-8")
-    code, shown = re.findall(r"^```\w+\n(.*?)^```", readme, re.M | re.S)[:2]
-    exec(code, {})
-    assert capsys.readouterr().out == shown
 
 
 def test_the_held_out_plain_sentences(nlp):

@@ -40,6 +40,13 @@ def test_python_examples(page, tmp_path, monkeypatch):
     )
 
 
+@needs_sm
+def test_the_readme_shows_what_its_example_prints(capsys):
+    readme = ROOT / "README.md"
+    exec(blocks(readme, "python")[0], {})
+    assert capsys.readouterr().out == blocks(readme, "text")[0]
+
+
 @pytest.mark.parametrize(("language", "name"), [("json", "a.jsonl"), ("csv", "a.csv")])
 def test_format_examples(tmp_path, language, name):
     examples = blocks(ROOT / "docs/formats.md", language)

@@ -35,10 +35,7 @@ class Recipe(NamedTuple):
 _SINGLE_PAIRS = {"wiki80": 2, "core": 0.6, "fire": 0.4}
 UNTAUGHT = Recipe(
     sentences=1_400_000,
-    shares={
-        **{"patterns": 30, "labelled": 55, "knowledgenet": 7, "redocred": 5},
-        **_SINGLE_PAIRS,
-    },
+    shares={"patterns": 30, "labelled": 55, "knowledgenet": 7, "redocred": 5, **_SINGLE_PAIRS},
     words=2000,
     rate=0.005,
     decay=0.08,
